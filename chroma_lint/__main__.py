@@ -1,0 +1,4 @@
+from chroma_lint.cli import main
+
+if __name__ == "__main__":
+    main()
