@@ -1,0 +1,96 @@
+"""The text of a Python file or a notebook, and positions in it."""
+
+import io
+import re
+import tokenize
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+MAX_BYTES = 5_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000  # outputs count here; the code in it is held to MAX_BYTES
+
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
+
+
+class UnreadableError(Exception):
+    """Why a file cannot be analysed, and the offset in its text at which that shows."""
+
+    def __init__(self, cause: str, offset: int = 0) -> None:
+        super().__init__(cause, offset)
+        self.cause = cause
+        self.offset = offset
+
+
+class Position(NamedTuple):
+    """Rows and columns start at 1 and count characters. A notebook's rows restart in each cell."""
+
+    row: int
+    column: int
+
+
+class Cell(NamedTuple):
+    number: int  # from 1, counting every kind of cell
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`text` has no BOM and keeps its line endings, so `text.encode(encoding)` is the file.
+
+    For a notebook it is the source of the code cells, each followed by one added newline.
+    """
+
+    path: Path
+    text: str
+    encoding: str = "utf-8"
+    cells: tuple[Cell, ...] | None = None
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        starts = {0, *(match.end() for match in _LINE_BREAK.finditer(self.text))}
+        return sorted(starts)
+
+    def cell(self, offset: int) -> Cell | None:
+        if not self.cells:
+            return None
+        return self.cells[bisect_right(self.cells, offset, key=lambda cell: cell.start) - 1]
+
+    def position(self, offset: int) -> Position:
+        row = bisect_right(self.line_starts, offset)
+        column = offset - self.line_starts[row - 1] + 1
+        if cell := self.cell(offset):
+            row -= bisect_right(self.line_starts, cell.start) - 1
+        return Position(row, column)
+
+    def line(self, offset: int) -> str:
+        """Return the line that holds an offset, without its ending."""
+        start = self.line_starts[bisect_right(self.line_starts, offset) - 1]
+        ending = _LINE_BREAK.search(self.text, start)
+        return self.text[start : ending.start() if ending else None]
+
+
+def read_source(path: Path, content: bytes) -> Source:
+    """Decode a file as Python or Jupyter would. Raises UnreadableError."""
+    if path.suffix == ".ipynb":
+        from chroma_lint.project.notebooks import read_notebook
+
+        return read_notebook(path, content)
+    if len(content) > MAX_BYTES:
+        raise UnreadableError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
+    if b"\0" in content:
+        raise UnreadableError("it holds NUL bytes, as UTF-16 does; save it as UTF-8")
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        return Source(path, content.decode(encoding), encoding)
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
+        cause = (
+            f"line {row} is not valid {error.encoding}; save it as UTF-8 or declare its encoding"
+        )
+        raise UnreadableError(cause) from error
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise UnreadableError(f"it cannot be decoded: {error}") from error

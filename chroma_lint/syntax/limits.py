@@ -1,0 +1,102 @@
+"""Refuses nesting that would overflow the parser's stack, and supplies a stack for the rest."""
+
+import re
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from chroma_lint.project.sources import UnreadableError
+from chroma_lint.syntax.lexical import COMMENT, STRING
+
+MAX_BRACKETS = 200  # Python's own limit
+MAX_CHAIN = 5_000  # operators, calls or `elif`s in a row; Python gives up near 3,000
+
+_STACK_BYTES = 256 * 1024 * 1024 - 4096  # Windows allows just under 256 MB
+_RECURSION_LIMIT = 100_000
+
+_TOKEN = re.compile(
+    rf"(?P<string>{STRING})|{COMMENT}|\\\r?\n|(?P<open>[(\[{{])|(?P<close>[)\]}}])"
+    r"|(?P<comma>[,;])|(?P<newline>[\r\n])"
+    r"|(?P<link>[-+*/%@&|^~.]|<<|>>|\b(?:and|or|not|else|await|lambda|for|yield)\b)"
+)
+_BRANCH = re.compile(r"(?<![^\r\n])([ \t\f]*+)(el)?if\b")
+
+T = TypeVar("T")
+
+
+def check_nesting(text: str, start: int, end: int) -> None:
+    """Raise UnreadableError if `text[start:end]` nests past the limits."""
+    _check_expressions(text, start, end)
+    if text.count("elif", start, end) > MAX_CHAIN:
+        runs: dict[str, int] = {}
+        for branch in _BRANCH.finditer(text, start, end):
+            runs[branch[1]] = runs.get(branch[1], 0) + 1 if branch[2] else 0
+            if runs[branch[1]] > MAX_CHAIN:
+                cause = f"an `if` is nested too deeply: more than {MAX_CHAIN:,} `elif` branches"
+                raise UnreadableError(cause, branch.end(1))
+
+
+def _check_expressions(text: str, start: int, end: int) -> None:
+    outer: list[int] = []  # the length of the chain at each open bracket
+    chain = floor = 0
+    for token in _TOKEN.finditer(text, start, end):
+        kind = token.lastgroup
+        if kind == "open":
+            outer += [floor, chain]
+            chain = floor = chain + 1
+            if len(outer) > 2 * MAX_BRACKETS:
+                cause = f"brackets are nested more than {MAX_BRACKETS} deep"
+                raise UnreadableError(cause, token.start())
+        elif kind == "close" and outer:
+            chain, floor = outer.pop() + 1, outer.pop()
+        elif kind == "comma":
+            chain = floor
+        elif kind == "newline" and not outer:
+            chain = floor = 0
+        elif kind == "link":
+            chain += 1
+            if token[0] in ("lambda", "for"):  # these go on nesting past a comma
+                floor += 1 if outer and token[0] == "for" else _lambda_nests(text, token.start())
+        elif kind == "string" and token.end() - token.start() > MAX_CHAIN:
+            _check_fields(text, token)
+        if chain > MAX_CHAIN:
+            cause = f"an expression is nested too deeply: more than {MAX_CHAIN:,} operations"
+            raise UnreadableError(cause, token.start())
+
+
+def _lambda_nests(text: str, start: int) -> bool:
+    """Tell a lambda that is the body or default of another from the next one in a list."""
+    return text[max(0, start - 80) : start].rstrip().endswith((":", "="))
+
+
+def _check_fields(text: str, string: re.Match[str]) -> None:
+    """The fields of a long f-string are code too."""
+    if re.search("[fFtT]", text[max(0, string.start() - 2) : string.start()]):
+        for field in re.compile(r"\{[^}]*+").finditer(text, string.start(), string.end()):
+            if len(field[0]) > MAX_CHAIN:
+                _check_expressions(text, *field.span())
+
+
+def with_deep_stack(work: Callable[[], T]) -> T:
+    """Run `work` in a thread whose stack holds any tree that `check_nesting` lets through."""
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    usual_size = threading.stack_size(_STACK_BYTES)
+    try:
+        thread = threading.Thread(target=run, daemon=True)  # so that Ctrl-C ends the process
+        thread.start()
+    finally:
+        threading.stack_size(usual_size)
+    thread.join()
+    if errors:
+        raise errors[0]
+    return results[0]
