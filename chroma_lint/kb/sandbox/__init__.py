@@ -1,0 +1,1 @@
+"""Scripts that run under another environment's Python. They import nothing of chroma_lint."""

@@ -1,0 +1,83 @@
+"""Imports chromadb once, then forks a child for each example.
+
+Each line of standard input is a job in JSON, answered by one line: the child's exit status, or
+"timeout". With a folder as its argument, it runs that one example in this process instead.
+"""
+
+import contextlib
+import importlib
+import json
+import os
+import runpy
+import signal
+import sys
+import time
+from pathlib import Path
+
+_PRELOAD = ("chromadb", "chromadb.api.rust", "chromadb.api.segment", "chromadb.api.fastapi")
+
+
+def run_example(folder: Path) -> None:
+    """Run example.py, and write what it raised, or null, to raised.json."""
+    script = str(folder / "example.py")
+    sys.argv = [script]
+    raised = None
+    try:
+        runpy.run_path(script, run_name="__main__")
+    except BaseException as error:
+        if not (isinstance(error, SystemExit) and not error.code):
+            kind = type(error)
+            raised = [f"{kind.__module__}.{kind.__name__}".removeprefix("builtins."), str(error)]
+    sys.stdout.flush()
+    sys.stderr.flush()
+    (folder / "raised.json").write_text(json.dumps(raised))
+
+
+def _become_example(folder: Path, fresh_process: bool) -> None:
+    os.setsid()  # a process group of its own, so that whatever it starts ends with it
+    os.chdir(folder / "cwd")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for descriptor, name in ((1, "stdout"), (2, "stderr")):
+        os.dup2(os.open(folder / name, os.O_WRONLY), descriptor)
+    if fresh_process:
+        os.execv(sys.executable, [sys.executable, __file__, str(folder)])
+    run_example(folder)
+
+
+def _wait(child: int, seconds: float) -> str:
+    deadline = time.monotonic() + seconds
+    try:
+        while time.monotonic() < deadline:
+            ended, status = os.waitpid(child, os.WNOHANG)
+            if ended:
+                return str(os.waitstatus_to_exitcode(status))
+            time.sleep(0.005)
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+        return "timeout"
+    finally:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(child, signal.SIGKILL)
+
+
+def serve() -> None:
+    for module in _PRELOAD:
+        # A release may lack the module. If chromadb itself is broken, the example will say so.
+        with contextlib.suppress(Exception), contextlib.redirect_stdout(sys.stderr):
+            importlib.import_module(module)
+    for line in sys.stdin:
+        job = json.loads(line)
+        child = os.fork()
+        if child == 0:
+            try:
+                _become_example(Path(job["folder"]), job["freshProcess"])
+            finally:
+                os._exit(0)
+        print(_wait(child, job["seconds"]), flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        run_example(Path(sys.argv[1]))
+    else:
+        serve()

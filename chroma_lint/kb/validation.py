@@ -1,0 +1,58 @@
+"""Checks record files one by one, and against each other."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from chroma_lint.errors import did_you_mean
+from chroma_lint.kb.loading import BadRecord, load_record, record_files
+from chroma_lint.kb.models import Record
+
+
+def validate_files(paths: Iterable[Path]) -> list[str]:
+    """Return the problems of these files, each checked beside the others in its folder."""
+    paths = list(paths)
+    problems = []
+    for folder in dict.fromkeys(path.parent for path in paths):
+        chosen = [path for path in paths if path.parent == folder]
+        neighbours = sorted({*record_files(folder), *chosen})
+        records = {}
+        for path in neighbours:
+            try:
+                records[path] = load_record(path)
+            except BadRecord as error:
+                if path in chosen:
+                    problems += error.problems
+        slugs = [path.stem for path in neighbours]
+        for path in chosen:
+            if path in records:
+                found = [*_broken_links(records[path], slugs), *_shared_claims(path, records)]
+                problems += [f"{path}: {problem}" for problem in found]
+    return problems
+
+
+def _broken_links(record: Record, slugs: list[str]) -> Iterator[str]:
+    for index, slug in enumerate(record.related):
+        if slug == record.slug:
+            yield f"related[{index}]: a record cannot be related to itself"
+        elif slug not in slugs:
+            yield f"related[{index}]: there is no record {slug!r}{did_you_mean(slug, slugs)}"
+
+
+def _shared_claims(path: Path, records: Mapping[Path, Record]) -> Iterator[str]:
+    """Classes are not compared: a pasted message often comes without its class."""
+    others = [
+        (record.slug, message)
+        for other, record in records.items()
+        if other != path
+        for message in record.messages
+    ]
+    for index, mine in enumerate(records[path].messages):
+        rivals = {
+            slug
+            for slug, theirs in others
+            if mine.matches(theirs.example)
+            or theirs.matches(mine.example)
+            or (mine.errlookup_id and mine.errlookup_id == theirs.errlookup_id)
+        }
+        for slug in sorted(rivals):
+            yield f"messages[{index}]: the record {slug!r} claims this message too"
