@@ -1,0 +1,35 @@
+"""Runs the checks that were asked for. The fields of Report are the keys of the JSON output."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from chroma_lint.doctor.environment import Environment, check_environment
+from chroma_lint.doctor.problems import Problem
+from chroma_lint.doctor.server import Server, check_server
+from chroma_lint.doctor.store import Store, check_store, store_folder
+from chroma_lint.doctor.transport import parse_address
+
+
+@dataclass(frozen=True)
+class Report:
+    environment: Environment
+    store: Store | None
+    server: Server | None
+    problems: list[Problem]
+
+
+def diagnose(python: str | None, path: str | None, url: str | None) -> Report:
+    folder = None if path is None else store_folder(path)
+    address = None if url is None else parse_address(url)
+    # A store or a server may well be checked from a machine that has no chromadb.
+    needs_chromadb = python is not None or (folder is None and address is None)
+    with ThreadPoolExecutor(
+        1
+    ) as pool:  # importing chromadb takes seconds: read the store meanwhile
+        examined = pool.submit(check_environment, python, needs_chromadb=needs_chromadb)
+        store, store_problems = check_store(folder) if folder else (None, [])
+        environment, problems = examined.result()
+    server, server_problems = (
+        check_server(address, environment.chromadb_version) if address else (None, [])
+    )
+    return Report(environment, store, server, [*problems, *store_problems, *server_problems])
