@@ -1,0 +1,136 @@
+"""Turns a fixed source back into bytes, a file on disk or a diff."""
+
+import codecs
+import difflib
+import os
+import re
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from chroma_lint.errors import UserError
+from chroma_lint.fixes.notebook_json import replace_sources
+from chroma_lint.project.sources import Source
+
+_DIFF_LINE = re.compile(r"[^\n]*\n|[^\n]+")  # to `patch` and git, only LF ends a line
+_BYTE_ORDERS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def render(original: bytes, before: Source, after: Source) -> bytes:
+    """Return the bytes of the fixed file, given those from which `before` was read."""
+    if after.text == before.text:
+        return original
+    if before.cells is not None:
+        return _render_notebook(original, before, after)
+    if before.text.encode(before.encoding) == original:
+        return after.text.encode(before.encoding)
+    return _render_by_line(original, before, after)
+
+
+def _render_by_line(original: bytes, before: Source, after: Source) -> bytes:
+    """Keep the bytes of unchanged lines: cp932, for one, has two spellings of some characters."""
+    old_lines = original.splitlines(keepends=True)
+    new_lines = after.text.encode(before.encoding).splitlines(keepends=True)
+    respelt = before.text.encode(before.encoding).splitlines(keepends=True)
+    if len(respelt) == len(old_lines):
+        for old, new, size in difflib.SequenceMatcher(
+            None, respelt, new_lines
+        ).get_matching_blocks():
+            new_lines[new : new + size] = old_lines[old : old + size]
+    content = b"".join(new_lines)
+    if content.decode(before.encoding, "replace") != after.text:
+        raise UserError(
+            f"{before.path}: cannot be rewritten in {before.encoding}; save it as UTF-8"
+        )
+    return content
+
+
+def _render_notebook(original: bytes, before: Source, after: Source) -> bytes:
+    orders = (name for mark, name in _BYTE_ORDERS.items() if original.startswith(mark))
+    encoding = next(orders, before.encoding.removesuffix("-sig"))  # these leave the BOM in the text
+    text = original.decode(encoding, "surrogatepass")
+    body = text.removeprefix("\ufeff")
+    sources = {number: new for number, _, new in _changed_cells(before, after)}
+    text = text[: len(text) - len(body)] + replace_sources(body, sources)
+    return text.encode(encoding, "surrogatepass")
+
+
+def _changed_cells(before: Source, after: Source) -> Iterator[tuple[int, str, str]]:
+    for old, new in zip(before.cells or (), after.cells or (), strict=True):
+        old_code, new_code = before.text[old.start : old.end], after.text[new.start : new.end]
+        if old_code != new_code:
+            yield old.number, old_code, new_code
+
+
+def write_file(path: Path, original: bytes, content: bytes) -> None:
+    """Replace a file that still holds `original`, in one step. A symlink's target is replaced."""
+    try:
+        target = path.resolve(strict=True)
+        status = target.stat()
+        # Root may write to anything, but a file marked read-only is still meant to stay as it is.
+        if not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
+            raise UserError(f"{path}: not fixed, because it is read-only")
+        if not stat.S_ISREG(status.st_mode):
+            raise UserError(f"{path}: not fixed, because it is not a regular file")
+        descriptor, name = tempfile.mkstemp(prefix=".chroma-lint-", dir=target.parent)
+        try:
+            with os.fdopen(descriptor, "wb") as draft:
+                _keep_owner(descriptor, status)  # first, because it clears the setuid bit
+                draft.write(content)
+                draft.flush()
+                os.fsync(descriptor)
+            shutil.copystat(target, name)  # the mode, and extended attributes such as ACLs
+            os.utime(name)
+            if target.read_bytes() != original:
+                raise UserError(f"{path}: not fixed, because it changed while it was being checked")
+            Path(name).replace(target)
+        finally:
+            Path(name).unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"{path}: not fixed: {error.strerror or error}") from error
+
+
+def _keep_owner(descriptor: int, status: os.stat_result) -> None:
+    draft = os.fstat(descriptor)
+    if (draft.st_uid, draft.st_gid) != (status.st_uid, status.st_gid):
+        try:
+            os.fchown(descriptor, status.st_uid, status.st_gid)
+        except PermissionError as error:
+            raise OSError("its owner or group could not be kept") from error
+
+
+def unified_diff(before: Source, after: Source, label: str) -> str:
+    """Return a patch for `git apply` or `patch -p1`; for a notebook, one part for each cell.
+
+    The text is the file's, line endings and BOM included: write it out in the file's encoding.
+    """
+    if before.cells is None:
+        mark = "\ufeff" if before.encoding == "utf-8-sig" else ""
+        return _diff(mark + before.text, mark + after.text, label)
+    return "".join(
+        _diff(f"{old}\n", f"{new}\n", f"{label}:cell {number}")
+        for number, old, new in _changed_cells(before, after)
+    )
+
+
+def _diff(old: str, new: str, label: str) -> str:
+    names = (_quoted(f"{side}/{label.removeprefix('/')}") for side in "ab")
+    lines = difflib.unified_diff(_DIFF_LINE.findall(old), _DIFF_LINE.findall(new), *names)
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _quoted(name: str) -> str:
+    """Write a file name as git does, so that it can be read back whatever it holds."""
+    if name.isprintable() and not re.search(r'["\\]', name):
+        return f"{name}\t" if " " in name else name
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], os.fsencode(name))
+    return f'"{escaped.decode()}"'

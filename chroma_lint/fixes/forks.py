@@ -1,0 +1,159 @@
+"""Fixes `x.fork(...)` and `x.fork_count()` by calling a guarded wrapper instead."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from chroma_lint.findings import Fix
+from chroma_lint.fixes import placement
+from chroma_lint.fixes.calls import Echo, echo_around, find_echoes, to_function_calls
+from chroma_lint.fixes.insertion import Supply, define_wrappers, import_wrappers
+from chroma_lint.fixes.namespace import Namespace
+from chroma_lint.fixes.wrappers import WRAPPERS, Wrapper, is_wrapper
+from chroma_lint.project.sources import Source
+from chroma_lint.syntax import nodes
+
+MAX_CHAIN = 100  # each call in a chain becomes a bracket, and Python nests only 200
+
+_MESSAGES = {
+    "fork": "call `{}`, which copies the collection where Chroma cannot fork",
+    "fork_count": "call `{}`, which counts the copies where Chroma cannot fork",
+}
+# What these cell magics define is gone when the cell ends.
+_FORGETFUL_CELL = re.compile(r"(?:\s*+#[^\n]*+)*+\s*+%%(?:timeit|debug)\b")
+
+
+def fork_fixes(
+    source: Source, module: nodes.Module, calls: Sequence[nodes.Call], guards_module: str | None
+) -> list[Fix | None]:
+    """Return a fix for each call, or None. Each stands alone, and all of them apply together."""
+    ours = [node for node in module.body if any(is_wrapper(node, w) for w in WRAPPERS.values())]
+    wanted = {
+        call: wrapper
+        for call in sorted(calls, key=lambda call: (call.start, call.end))
+        if (wrapper := _wrapper_for(call))
+        and not any(node.start <= call.start < node.end for node in ours)
+    }
+    chains = defaultdict(list)
+    for call in wanted:
+        chains[call.start].append(call)
+    wanted = {call: wanted[call] for call in wanted if len(chains[call.start]) <= MAX_CHAIN}
+    if not wanted:
+        return [None] * len(calls)
+
+    supplies = _supply(source, module, wanted, guards_module)
+    echoes = find_echoes(source.text, module)
+    fixes: dict[nodes.Call, Fix] = {}
+    for chain in chains.values():
+        # Calls that start together would each insert at one offset, so they share their edits.
+        if links := [(call, supplies[call]) for call in chain if call in supplies]:
+            fixes.update(_fix_chain(source, links, echo_around(echoes, chain[-1])))
+    return [fixes.get(call) for call in calls]
+
+
+def _wrapper_for(call: nodes.Call) -> Wrapper | None:
+    """Return the wrapper for a call, unless the method would refuse its arguments."""
+    if not isinstance(call.func, nodes.Attribute) or call.func.attr not in WRAPPERS:
+        return None
+    wrapper, receiver = WRAPPERS[call.func.attr], call.func.value
+    plain = [arg for arg in call.args if not arg.star]
+    is_unpacked = len(plain) < len(call.args)
+    if (
+        len(plain) > len(wrapper.params)
+        or (len(plain) < len(wrapper.params) and not is_unpacked)
+        or any(arg.keyword not in (None, *wrapper.params) for arg in plain)
+        or any(isinstance(arg.value, nodes.Comprehension) for arg in plain)
+        or (isinstance(receiver, nodes.Call) and nodes.dotted_name(receiver.func) == "super")
+    ):
+        return None
+    return wrapper
+
+
+def _fix_chain(
+    source: Source, links: Sequence[tuple[nodes.Call, Supply]], echo: Echo | None
+) -> dict[nodes.Call, Fix]:
+    edits = [edit for _, supply in links for edit in supply.edits]
+    edits += to_function_calls(source.text, [(call, supply.name) for call, supply in links])
+    edits += echo.edits if echo else ()
+    ordered = tuple(sorted(dict.fromkeys(edits), key=lambda edit: edit[:2]))
+    safe = not echo or bool(echo.edits)
+    caveat = "" if safe else "; the f-string will print the new code before its `=`"
+    fixes = {}
+    for call, supply in links:
+        assert isinstance(call.func, nodes.Attribute)
+        fixes[call] = Fix(_MESSAGES[call.func.attr].format(supply.name) + caveat, ordered, safe)
+    return fixes
+
+
+def _supply(
+    source: Source,
+    module: nodes.Module,
+    wanted: dict[nodes.Call, Wrapper],
+    guards_module: str | None,
+) -> dict[nodes.Call, Supply]:
+    """Find each call a wrapper: one that the file already has, or else a new one."""
+    names = Namespace(source.text, module)
+    supplies = {}
+    for wrapper in set(wanted.values()):
+        if existing := _existing(source, module, names, wrapper, guards_module):
+            name, ready = existing
+            for call in wanted:
+                if wanted[call] == wrapper and call.start >= ready:
+                    supplies[call] = Supply(name)
+    missing = [call for call in wanted if call not in supplies]
+    hosts = (call for call in missing if not _is_forgetful(source, call.start))
+    first = next(hosts, None)
+    if first is None or (guards_module and _is_module(source, guards_module)):
+        return supplies
+    block = placement.block_up_to(source, module, first.start)
+    place = placement.after_imports(source, block)
+    if place is None:
+        return supplies
+    missing = [call for call in missing if call.start >= first.start]
+    wrappers = list(dict.fromkeys(wanted[call] for call in missing))
+    if guards_module:
+        new = import_wrappers(names, block, place, wrappers, guards_module)
+    else:
+        new = define_wrappers(source, names, place, wrappers)
+    return supplies | {call: new[wanted[call]] for call in missing}
+
+
+def _existing(
+    source: Source,
+    module: nodes.Module,
+    names: Namespace,
+    wrapper: Wrapper,
+    guards_module: str | None,
+) -> tuple[str, int] | None:
+    """Return the name of a wrapper that the file has, and the offset from which it is usable."""
+    imported = dict(names.imported(guards_module, wrapper.name)) if guards_module else {}
+    ready = 0
+    for node in module.body:
+        is_defined = isinstance(node, nodes.Function) and is_wrapper(node, wrapper)
+        name = node.name if isinstance(node, nodes.Function) and is_defined else imported.get(node)
+        if name and names.is_bound_once(name) and not _is_forgetful(source, node.start):
+            cell = source.cell(node.start)
+            return name, max(ready, cell.start if cell else 0)
+        # A function above the wrapper may use it, as long as nothing in between can call it.
+        if not _only_defines(node):
+            ready = node.end
+    return None
+
+
+def _only_defines(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Function):
+        header = [part for param in node.params for part in nodes.walk(param)]
+        return not node.decorators and not any(isinstance(part, nodes.Call) for part in header)
+    return isinstance(node, nodes.Import | nodes.ImportFrom)
+
+
+def _is_forgetful(source: Source, offset: int) -> bool:
+    cell = source.cell(offset)
+    return bool(cell and _FORGETFUL_CELL.match(source.text, cell.start, cell.end))
+
+
+def _is_module(source: Source, dotted: str) -> bool:
+    path = source.path.absolute()
+    parts = path.parent.parts if path.stem == "__init__" else (*path.parent.parts, path.stem)
+    wanted = tuple(dotted.split("."))
+    return source.cells is None and parts[-len(wanted) :] == wanted
