@@ -55,8 +55,8 @@ def choose_python(given: str | None) -> tuple[Path, str]:
     """Return the Python to examine, and how it was chosen."""
     # Links are never resolved: a virtual environment's Python is a link out of it.
     if given is not None:
-        path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path raises for an unknown ~name)
-        found = shutil.which(path) or (_python_in(path) if given else None)
+        name = os.path.expanduser(given)  # noqa: PTH111 (Path would drop a leading ./)
+        found = _python_in(Path(name)) or shutil.which(name)
         if found is None:
             raise UserError(f"--python: {given!r} is neither a program nor a virtual environment")
         return Path(found).absolute(), "--python"

@@ -1,0 +1,56 @@
+import json
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from chroma_lint.cli import main
+
+PROGRAMS = Path(__file__).with_name("programs")
+
+
+def doctor(*arguments):
+    return CliRunner().invoke(main, ["doctor", *map(str, arguments)], catch_exceptions=False)
+
+
+def doctor_json(*arguments):
+    result = doctor(*arguments, "--output-format", "json")
+    report = json.loads(result.stdout)
+    assert result.exit_code == (1 if report["problems"] else 0)
+    return report
+
+
+def found(report):
+    return [(problem["severity"], problem["record"]) for problem in report["problems"]]
+
+
+def collections(report):
+    """Those of the default tenant, by name."""
+    every = report["store"]["collections"]
+    return {one["name"]: one for one in every if one["tenant"] == "default_tenant"}
+
+
+def run_program(python, name, *arguments, cwd=None):
+    command = [python, PROGRAMS / name, *arguments]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def ask_chroma(python, *stores):
+    return json.loads(run_program(python, "ask_chroma.py", *stores).splitlines()[-1])
+
+
+def run_sql(store, script):
+    with closing(sqlite3.connect(store / "chroma.sqlite3")) as db:
+        db.executescript(script)
+
+
+def everything_in(folder):
+    """Every name, byte and modification time. A file that came and went changes its folder's."""
+    return {
+        path: (path.stat().st_mtime_ns, path.read_bytes() if path.is_file() else None)
+        for path in [folder, *folder.rglob("*")]
+    }
