@@ -1,0 +1,129 @@
+"""Cuts a pasted message, traceback or log into passages, with frames apart from messages.
+
+Frames quote source code, and Chroma's source holds the text of errors that did not happen, so
+only messages are searched. The site's paste box reads text in the same way: every expression in
+SYNTAX means the same in JavaScript, with the flags "gm". No repeat is unbounded unless it ends
+the expression or stays on one line.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_TIME = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]{1,9})?(?:Z|[+-][0-9]{2}:?[0-9]{2})?"
+_PREFIXES = (
+    rf"(?:[0-9]{{4}}[-/][0-9]{{2}}[-/][0-9]{{2}}[T ])?{_TIME}(?: std(?:out|err) [FP])?",
+    rf"[A-Z][a-z]{{2}} [ 0-9]?[0-9] {_TIME} [^ \n]{{1,64}}",  # syslog
+    r"[A-Za-z0-9_./-]{0,64}\[[^\]\n]{1,100}\]:?",  # [INFO], app[web.1]:
+    r"[A-Za-z0-9_.-]{0,64} {0,32}\|",  # Docker Compose, exception groups
+    r"(?:- )?(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL)(?::[A-Za-z0-9_.]{0,64}:?| -)?",
+)
+_ERROR_NAME = r"(?:[A-Z][A-Za-z0-9]{0,60})?(?:Error|Exception|Interrupt|Exit|Iteration)"
+_MODULES = r"[A-Za-z0-9_.]{1,100}\."
+_ERROR = rf"(?:{_MODULES})?{_ERROR_NAME}"
+
+SYNTAX = {
+    # Escape codes: real, spelled out by repr or JSON, or with the escape lost on the clipboard.
+    "colour": r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)",
+    "spelledColour": r"(?:\\x1b|\\u001b|\\033|#x1B|\^\[)\[[0-9;]{0,40}m|\[[0-9][0-9;]{0,40}m",
+    # A line that holds a quoted traceback or message, as in a JSON log.
+    "quotedLine": r'^.*\\(?:n +File |").*',
+    "prefix": rf"^(?:(?:{'|'.join(_PREFIXES)})(?: |$)){{1,6}}",
+    # Python, IPython and rich; pytest; the next link of a chain.
+    "header": (
+        r"Traceback \(most recent call last\)|\n_{3,200} [^\n]{1,300} _{3}"
+        r"|During handling of the above exception|The above exception was the direct cause"
+    ),
+    # Frames that were copied without their header.
+    "firstFrame": (
+        r'File "[^"\n]{1,500}", line [0-9]|Cell In ?\[[0-9]|\n>   |\.py:[0-9]{1,7}(?:: in |, in )'
+    ),
+    # Ends the frames. The name is in group 1, or in group 2 after a prefix that is not known.
+    "exception": (
+        rf"^(?:E {{1,40}}| {{0,7}})({_ERROR}|{_MODULES}[A-Z][A-Za-z0-9]{{0,60}})"
+        rf"(?::|$)|^[^ \n│>-].{{0,200}}? ({_ERROR}): |^E {{3}}"
+    ),
+    "pytestMark": r"^E(?: +|$)",
+    # pytest names the last frame after the message.
+    "pytestTail": r"(?:E.*\n){1,200}\n(.{1,500}:[0-9]{1,7}: [A-Za-z]{0,80})$",
+    # Messages that say what is wrong on the lines after their first.
+    "lateMessage": r"(?:: ?| validation errors? for [A-Za-z]{1,80})$",
+}
+_RE = {name: re.compile(source, re.MULTILINE) for name, source in SYNTAX.items()}
+_ESCAPES = (("\\\\", "\0"), ("\\n", "\n"), ('\\"', '"'), ("\\'", "'"), ("\0", "\\"))
+_NARROWEST_TERMINAL = 30
+
+
+class Passage(NamedTuple):
+    """An exception and what follows it, or else text that belongs to no traceback."""
+
+    frames: str
+    exception_class: str
+    text: str
+    """With single spaces, as patterns expect."""
+    message_end: int
+    """A match that starts before this place in the text is the exception's own message."""
+
+
+def clean(text: str) -> str:
+    """Take off what terminals and loggers add: colour codes, quoting and line prefixes."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    text = _RE["colour"].sub("", text)
+    if "\\" in text:
+        text = _RE["quotedLine"].sub(_unquote, text)
+    return _RE["prefix"].sub("", _RE["spelledColour"].sub("", text))
+
+
+def _unquote(line: re.Match[str]) -> str:
+    text = line[0]
+    for escape, character in _ESCAPES:
+        text = text.replace(escape, character)
+    return text
+
+
+def unwrap(text: str) -> str:
+    """Join the lines that a terminal broke at its edge, taken to be the longest line's end."""
+    lines = _RE["colour"].sub("", text).replace("\r", "").split("\n")
+    width = max(map(len, lines))
+    if width < _NARROWEST_TERMINAL:
+        return text
+    # One short of the edge: the break fell after a space, which copying dropped.
+    endings = {width: "", width - 1: " "}
+    return "".join(line + endings.get(len(line), "\n") for line in lines)
+
+
+def passages(cleaned: str) -> Iterator[Passage]:
+    """Yield the passages of a cleaned text, in order."""
+    text = "\n\n" + cleaned  # so that no header is at 0, and a first line follows a line break
+    starts = [0, *(header.start() for header in _RE["header"].finditer(text))]
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
+        yield from _read_section(text[start:end], has_header=start > 0)
+
+
+def _read_section(text: str, *, has_header: bool) -> Iterator[Passage]:
+    """A section runs from one header to the next, and holds one traceback at most."""
+    start = 0
+    if not has_header:
+        frame = _RE["firstFrame"].search(text)
+        start = text.rfind("\n", 0, frame.end()) if frame else len(text)
+    exception = _RE["exception"].search(text, start + 1)
+    if exception is None:
+        yield Passage("", "", _spaced(text), 0)
+        return
+    # What precedes pytest's first `>` line is source code too.
+    from_pytest = exception[0].startswith("E ")
+    if start and not from_pytest:
+        yield Passage("", "", _spaced(text[:start]), 0)
+    frames, said = text[0 if from_pytest else start : exception.start()], text[exception.start() :]
+    if from_pytest:
+        if tail := _RE["pytestTail"].match(said):
+            frames += tail[1]
+        said = _RE["pytestMark"].sub("", said)
+    lines = said.split("\n", 4)
+    message = lines[:4] if _RE["lateMessage"].search(lines[0]) else lines[:1]
+    name = exception[1] or exception[2] or ""
+    yield Passage(frames, name, _spaced(said), len(_spaced(" ".join(message))))
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
