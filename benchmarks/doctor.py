@@ -81,10 +81,11 @@ def main() -> None:
 
         size = file.stat().st_size / 1e9
         print(f"{records:,} records, {size:.2f} GB, grown with SQL and in the page cache")
+        # No memory figures: a child's peak starts from this process's, which grew the store.
         ours = measure(doctor)
-        print(f"doctor --path:            {ours.seconds:.2f} s, {ours.peak_megabytes:.0f} MB")
+        print(f"doctor --path:            {ours.seconds:.2f} s")
         peer = measure([sys.executable, "-c", COUNT, store])
-        print(f"Chroma, open and count(): {peer.seconds:.2f} s, {peer.peak_megabytes:.0f} MB")
+        print(f"Chroma, open and count(): {peer.seconds:.2f} s")
         print(f"ratio:                    {ours.seconds / peer.seconds:.1f}")
 
 

@@ -123,11 +123,8 @@ def _stored_settings(config_text: str | None, schema_text: str | None) -> tuple[
     except (ValueError, TypeError) as error:
         raise UnknownLayout("a collection's configuration is not JSON") from error
     index = _dig(schema, "keys", "#embedding", "float_list", "vector_index", "config")
-    space = (
-        _dig(index, "space")
-        or _dig(config, "vector_index", "hnsw", "space")
-        or _dig(config, "hnsw", "space")  # as SegmentAPI writes it on 1.x
-    )
+    # Not config["hnsw"]: SegmentAPI stores that on 1.x, and builds its index without it.
+    space = _dig(index, "space") or _dig(config, "vector_index", "hnsw", "space")
     # Only the name is taken: a function's own configuration may hold a key.
     functions = [_dig(index, "embedding_function"), _dig(config, "embedding_function")]
     names = [str(name) for function in functions if (name := _dig(function, "name"))]

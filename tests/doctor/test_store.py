@@ -93,6 +93,24 @@ def test_a_store_that_1x_has_migrated_keeps_its_facts(written_by, tmp_path, old)
     assert collections(after) == collections(before)
 
 
+SEGMENT_API = """
+import chromadb
+settings = chromadb.Settings(chroma_api_impl="chromadb.api.segment.SegmentAPI")
+collection = chromadb.PersistentClient("store", settings).create_collection(
+    "abc", configuration={"hnsw": {"space": "ip"}}, embedding_function=None
+)
+collection.add(ids=["a"], embeddings=[[1.0, 2.0]])
+print(round(collection.query(query_embeddings=[[2.0, 4.0]], n_results=1)["distances"][0][0]))
+"""
+
+
+@pytest.mark.releases
+def test_a_space_that_segment_api_stores_but_ignores_is_not_reported(release_python):
+    distance = subprocess.check_output([release_python("1.5.9"), "-c", SEGMENT_API])
+    assert int(distance) == 5  # squared Euclidean; the inner product would give -9
+    assert collections(doctor_json("--path", "store"))["abc"]["space"] == "l2"
+
+
 def test_a_missing_index_is_an_error_exactly_when_chroma_has_lost_vectors(release, tmp_path):
     store = shutil.copytree(release.store, tmp_path / "store")
     for folder in filter(Path.is_dir, list(store.iterdir())):
