@@ -12,7 +12,7 @@ from chroma_lint.syntax.lexical import COMMENT
 _CLOSER = re.compile(rf"{COMMENT}|(\))")
 _REST_OF_LINE = re.compile(r"[ \t\f]*+(?:\r\n|\r|\n)")
 # Between a receiver and its arguments, all of this goes. Brackets make a backslash needless.
-_DROPPED = re.compile(rf"([ \t\f]*+{COMMENT})|[ \t\f]*+\\|[^\s#\\]")
+_DROPPED = re.compile(rf"({COMMENT})|[^\s#]")
 _SPACE_AT_LINE_END = re.compile(rf"({COMMENT})|(?<![ \t\f])[ \t\f]++(?=[\r\n])")
 _NEXT_LINE_BLANK = re.compile(r"(\r\n|\r(?!\n)|\n)[\r\n]+")
 _ECHO = re.compile(r"([\s)]*+)(=\s*+)([!:}])")

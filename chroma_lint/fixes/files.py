@@ -121,8 +121,10 @@ def unified_diff(before: Source, after: Source, label: str) -> str:
 
 
 def _diff(old: str, new: str, label: str) -> str:
-    names = (_quoted(f"{side}/{label.removeprefix('/')}") for side in "ab")
-    lines = difflib.unified_diff(_DIFF_LINE.findall(old), _DIFF_LINE.findall(new), *names)
+    name = label.removeprefix("/")
+    lines = difflib.unified_diff(
+        _DIFF_LINE.findall(old), _DIFF_LINE.findall(new), _quoted(f"a/{name}"), _quoted(f"b/{name}")
+    )
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )

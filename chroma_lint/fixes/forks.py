@@ -135,16 +135,21 @@ def _existing(
             cell = source.cell(node.start)
             return name, max(ready, cell.start if cell else 0)
         # A function above the wrapper may use it, as long as nothing in between can call it.
-        if not _only_defines(node):
+        if _calls_something(node):
             ready = node.end
     return None
 
 
-def _only_defines(node: nodes.Node) -> bool:
-    if isinstance(node, nodes.Function):
-        header = [part for param in node.params for part in nodes.walk(param)]
-        return not node.decorators and not any(isinstance(part, nodes.Call) for part in header)
-    return isinstance(node, nodes.Import | nodes.ImportFrom)
+def _calls_something(statement: nodes.Node) -> bool:
+    """Say whether running a statement makes a call. The body of a `def` does not run yet."""
+    pending = [statement]
+    while pending:
+        node = pending.pop()
+        decorators = node.decorators if isinstance(node, nodes.Function | nodes.Class) else []
+        if isinstance(node, nodes.Call) or decorators:
+            return True
+        pending.extend(node.params if isinstance(node, nodes.Function) else nodes.children(node))
+    return False
 
 
 def _is_forgetful(source: Source, offset: int) -> bool:

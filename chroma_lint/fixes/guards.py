@@ -35,46 +35,42 @@ def fork_or_copy(
     class Stored(SimpleNamespace):
         name = staticmethod(lambda: "chroma-lint:stored")
 
+    schema = getattr(source, "serialized_schema", None)
+    function = source.configuration_json.get("embedding_function") or {}
+    stored = Stored(
+        serialize_to_json=lambda: schema,
+        is_legacy=lambda: function.get("type") != "known",
+        name=lambda: function["name"],
+        get_config=lambda: function["config"],
+        default_space=lambda: "l2",
+        supported_spaces=lambda: ["l2", "ip", "cosine"],
+    )
+    config = {**source.configuration_json, "embedding_function": stored}
+    options: Any = {"configuration": config, "metadata": source.metadata or None}
+    if schema:  # holds every setting, though Chroma drops the default function from it
+        options = {"schema": stored}
+        if function.get("name") == "default":
+            options["configuration"] = {"embedding_function": stored}
+    elif hasattr(api, "_sysdb"):  # SegmentAPI keeps index settings in a segment
+        for segment in api._sysdb.get_segments(collection=source.id):
+            options["metadata"] = segment["metadata"] or options["metadata"]
+
     clone = copy.copy(collection)  # keeps the embedding function and data loader
-    if schema := getattr(source, "serialized_schema", None):
-        stored = Stored(serialize_to_json=lambda: schema)
-        clone._model = api.create_collection(new_name, schema=stored, **home)
-        clone._model.serialized_schema = None  # or add() would build the function
-    else:
-        config = source.configuration_json
-        function = config.get("embedding_function") or {}
-        stored = Stored(
-            is_legacy=lambda: function.get("type") != "known",
-            name=lambda: function["name"],
-            get_config=lambda: function["config"],
-            default_space=lambda: "l2",
-            supported_spaces=lambda: ["l2", "ip", "cosine"],
-        )
-        clone._model = api.create_collection(
-            new_name,
-            configuration={**config, "embedding_function": stored},
-            metadata=source.metadata or None,
-            **home,
-        )
+    clone._model = api.create_collection(new_name, **options, **home)
     try:
         # If the process is killed, half a copy must not pass for the whole.
         api._modify(clone.id, new_name=f"partial-copy-{clone.id}", **home)
+        if schema:
+            clone._model.serialized_schema = None  # or add() would build the function
+        fields: Any = ["embeddings", "documents", "metadatas", "uris"]
         size = min(1000, api.get_max_batch_size())
         for start in range(0, len(ids), size):
-            page: Any = collection.get(
-                ids=ids[start : start + size],
-                include=["embeddings", "documents", "metadatas", "uris"],
-            )
-            if page["ids"]:
-                clone.add(
-                    ids=page["ids"],
-                    embeddings=page.pop("embeddings"),
-                    documents=page["documents"],
-                    metadatas=[row or None for row in page["metadatas"]],
-                    uris=page["uris"],
-                )
-        if clone.count() != len(ids):
-            raise RuntimeError(f"records left {source.name} while it was being copied")
+            batch = ids[start : start + size]
+            page: Any = collection.get(batch, include=fields)
+            if len(page["ids"]) != len(batch):
+                raise RuntimeError(f"records left {source.name} during the copy")
+            page["metadatas"] = [row or None for row in page["metadatas"]]
+            clone.add(page["ids"], **{field: page.pop(field) for field in fields})
         if source.dimension and not ids:  # an emptied collection keeps its dimension
             clone.add(ids="seed", embeddings=[1.0] * source.dimension)
             clone.delete(ids=["seed"])

@@ -13,6 +13,8 @@ from chroma_lint.fixes.wrappers import Wrapper, definition
 from chroma_lint.project.sources import Source
 from chroma_lint.syntax import nodes
 
+_LATE_IMPORT = re.compile(r"(?m)^(?:import|from) [^#\r\n]*+# *noqa:[ \w,]*E402")
+_TAB_LINE, _SPACE_LINE = re.compile(r"[\r\n]\t"), re.compile(r"[\r\n] ")
 _COLLECTION_MODULES = ("chromadb", "chromadb.api.models.Collection")
 
 
@@ -27,9 +29,9 @@ def define_wrappers(
     source: Source, names: Namespace, place: Place, wrappers: Sequence[Wrapper]
 ) -> dict[Wrapper, Supply]:
     annotation, preamble = _collection_type(names, place)
-    if not any(names.imported("__future__", "annotations")):
+    if all(node.end > place.offset for node, _ in names.imported("__future__", "annotations")):
         annotation = f'"{annotation}"'
-    uses_tabs = source.text.count("\n\t") > source.text.count("\n ")
+    uses_tabs = len(_TAB_LINE.findall(source.text)) > len(_SPACE_LINE.findall(source.text))
 
     def insert(text: str) -> Edit:
         if uses_tabs:
@@ -55,7 +57,10 @@ def import_wrappers(
     plain = [name for wrapper, name in bound.items() if name == wrapper.name]
     groups = [", ".join(plain)] if plain else []
     groups += [f"{wrapper.name} as {name}" for wrapper, name in bound.items() if name not in plain]
-    lines = "".join(f"from {guards_module} import {group}\n" for group in groups)
+    # Where the imports above are excused for coming late, this one needs the same excuse.
+    is_late = _LATE_IMPORT.search(block.text, 0, place.offset - block.start)
+    ending = "  # noqa: E402\n" if is_late else "\n"
+    lines = "".join(f"from {guards_module} import {group}{ending}" for group in groups)
     edit = _among_imports(block, place, lines, guards_module)
     return {wrapper: Supply(name, (edit,)) for wrapper, name in bound.items()}
 

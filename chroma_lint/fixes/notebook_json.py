@@ -48,11 +48,14 @@ def _restyled(text: str, start: int, end: int, code: str) -> str:
     """Write code as the value at this span is written: one string, or a list laid out alike."""
     old = text[start:end]
     escapes = bool(re.search(r"\\u(?!00[0-7])", old)) and old.isascii()
-    if old.startswith('"'):
-        return _string(code, escapes)
+    if not old.startswith("["):
+        return json.dumps(code, ensure_ascii=escapes)
     spans = list(_values(text, start))
     spellings = {json.loads(text[slice(*span)]): text[slice(*span)] for span in spans}
-    items = [spellings.get(line) or _string(line, escapes) for line in _LINE.findall(code)]
+    items = [
+        spellings.get(line) or json.dumps(line, ensure_ascii=escapes)
+        for line in _LINE.findall(code)
+    ]
     if not (spans and items):
         return f"[{', '.join(items)}]"
     opening, closing = text[start : spans[0][0]], text[spans[-1][1] : end]
@@ -61,8 +64,3 @@ def _restyled(text: str, start: int, end: int, code: str) -> str:
     else:
         separator = "," + (opening[1:] or " " * (text[start - 1] == " "))
     return opening + separator.join(items) + closing
-
-
-def _string(code: str, escapes: bool) -> str:
-    has_surrogate = re.search("[\ud800-\udfff]", code)  # no encoding can hold one unescaped
-    return json.dumps(code, ensure_ascii=escapes or bool(has_surrogate))

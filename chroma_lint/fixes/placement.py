@@ -14,6 +14,7 @@ _BREAK = r"(?:\r\n|\r|\n)"
 _NEWLINE = re.compile(_BREAK)
 _LINE = re.compile(rf"[^\r\n]*+{_BREAK}")
 _REST_OF_LOGICAL_LINE = re.compile(rf"(?:[^\r\n#\\]++|\\{_BREAK})*+(?:{COMMENT})?{_BREAK}")
+_PATH_CHANGES = ("sys.path.insert", "sys.path.append", "sys.path.extend")
 _CODING = re.compile(r"[ \t\f]*#.*?coding[:=]")
 
 
@@ -22,7 +23,7 @@ class Place(NamedTuple):
 
     offset: int
     newline: str
-    indent: str  # IPython runs a cell that is indented as a whole
+    indent: str
     blank_lines: int | None  # those just above; None at the very top, where none are wanted
 
 
@@ -32,6 +33,7 @@ class Block(NamedTuple):
     start: int
     text: str
     body: list[nodes.Node]
+    indent: str  # IPython runs a cell that is indented as a whole
 
     def line_end(self, statement: nodes.Node, following: nodes.Node) -> int | None:
         """Return where a statement's logical line ends, unless the next statement shares it."""
@@ -55,7 +57,9 @@ def block_up_to(source: Source, module: nodes.Module, use: int) -> Block:
     cell = source.cell(use)
     start = cell.start if cell else 0
     text = mask_magics(source.text[start : cell.end]) if cell else source.text
-    return Block(start, text, [node for node in module.body if start <= node.start <= use])
+    body = [node for node in module.body if start <= node.start <= use]
+    indent = text[: body[0].start - start].rpartition("\n")[2] if cell else ""
+    return Block(start, text, body, indent if indent.isspace() else "")
 
 
 def after_imports(source: Source, block: Block) -> Place | None:
@@ -79,16 +83,15 @@ def before(block: Block, index: int, *, skip_blank_lines: bool = True) -> Place 
         return None
     gap = block.text[start - block.start : statement.start - block.start]
     lines = _LINE.findall(gap)
-    indent = gap[sum(map(len, lines)) :].rpartition("\f")[2]
     while lines and lines[-1].strip() == "\\":  # the statement's logical line starts up here
         lines.pop()
-    above = _lines_after_code(lines, indent) if index else _header_lines(lines)
+    above = _lines_after_code(lines, block.indent) if index else _header_lines(lines)
     blank_lines = len(above) - len(_without_final_blanks(above))
     if index and not skip_blank_lines:
         above, blank_lines = _without_final_blanks(above), 0
     offset = start + sum(map(len, above))
     is_top = not index and not "".join(above).strip()
-    return Place(offset, _newline(block, offset), indent, None if is_top else blank_lines)
+    return Place(offset, _newline(block, offset), block.indent, None if is_top else blank_lines)
 
 
 def _opening_statements(source: Source, block: Block) -> int:
@@ -106,9 +109,13 @@ def _opening_statements(source: Source, block: Block) -> int:
 
 
 def _imports(statement: nodes.Node) -> bool:
-    return any(
-        isinstance(node, nodes.Import | nodes.ImportFrom) for node in module_level(statement)
-    )
+    """A change to `sys.path` counts, since the guards module may be found only through it."""
+    for node in module_level(statement):
+        call = node.value if isinstance(node, nodes.ExprStmt) else None
+        callee = nodes.dotted_name(call.func) if isinstance(call, nodes.Call) else None
+        if isinstance(node, nodes.Import | nodes.ImportFrom) or callee in _PATH_CHANGES:
+            return True
+    return False
 
 
 def _lines_after_code(lines: list[str], indent: str) -> list[str]:

@@ -23,6 +23,7 @@ WRAPPERS = {
 }
 
 _MARK = "(from chroma-lint)"
+_LINE_LENGTH = 88  # the default of ruff and black
 _BUILTINS = set(dir(builtins)) - {"None", "True", "False"}
 
 
@@ -42,9 +43,16 @@ def definition(wrapper: Wrapper, name: str, annotation: str, shadowed: Container
     if hidden := [builtin for builtin in _builtins_used(text) if builtin in shadowed]:
         lines = text.splitlines(keepends=True)
         last = max(row for row, line in enumerate(lines) if line.startswith("    import "))
-        lines.insert(last + 1, f"    from builtins import {', '.join(hidden)}\n")
+        lines.insert(last + 1, _builtins_import(hidden))
         text = "".join(lines)
     return text.replace(wrapper.name, name, 1).replace('"chromadb.Collection"', annotation)
+
+
+def _builtins_import(names: list[str]) -> str:
+    line = f"    from builtins import {', '.join(names)}"
+    if len(line) <= _LINE_LENGTH:
+        return f"{line}\n"
+    return "    from builtins import (\n" + "".join(f"        {n},\n" for n in names) + "    )\n"
 
 
 def _builtins_used(text: str) -> list[str]:
