@@ -1,9 +1,7 @@
 """Turns a fixed source back into bytes, a file on disk or a diff."""
 
 import codecs
-import difflib
 import os
-import re
 import shutil
 import stat
 import tempfile
@@ -11,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from chroma_lint.errors import UserError
+from chroma_lint.fixes.diffs import changes, patch
 from chroma_lint.fixes.notebook_json import replace_sources
 from chroma_lint.project.sources import Source
 
-_DIFF_LINE = re.compile(r"[^\n]*\n|[^\n]+")  # to `patch` and git, only LF ends a line
 _BYTE_ORDERS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -36,15 +34,13 @@ def render(original: bytes, before: Source, after: Source) -> bytes:
 
 def _render_by_line(original: bytes, before: Source, after: Source) -> bytes:
     """Keep the bytes of unchanged lines: cp932, for one, has two spellings of some characters."""
-    old_lines = original.splitlines(keepends=True)
-    new_lines = after.text.encode(before.encoding).splitlines(keepends=True)
-    respelt = before.text.encode(before.encoding).splitlines(keepends=True)
-    if len(respelt) == len(old_lines):
-        for old, new, size in difflib.SequenceMatcher(
-            None, respelt, new_lines
-        ).get_matching_blocks():
-            new_lines[new : new + size] = old_lines[old : old + size]
-    content = b"".join(new_lines)
+    lines = original.splitlines(keepends=True)
+    old, new = (
+        side.text.encode(side.encoding).splitlines(keepends=True) for side in (before, after)
+    )
+    for removed, added in reversed(changes(old, new)):
+        lines[removed.start : removed.stop] = new[added.start : added.stop]
+    content = b"".join(lines)
     if content.decode(before.encoding, "replace") != after.text:
         raise UserError(
             f"{before.path}: cannot be rewritten in {before.encoding}; save it as UTF-8"
@@ -113,26 +109,8 @@ def unified_diff(before: Source, after: Source, label: str) -> str:
     """
     if before.cells is None:
         mark = "\ufeff" if before.encoding == "utf-8-sig" else ""
-        return _diff(mark + before.text, mark + after.text, label)
+        return patch(mark + before.text, mark + after.text, label)
     return "".join(
-        _diff(f"{old}\n", f"{new}\n", f"{label}:cell {number}")
+        patch(f"{old}\n", f"{new}\n", f"{label}:cell {number}")
         for number, old, new in _changed_cells(before, after)
     )
-
-
-def _diff(old: str, new: str, label: str) -> str:
-    name = label.removeprefix("/")
-    lines = difflib.unified_diff(
-        _DIFF_LINE.findall(old), _DIFF_LINE.findall(new), _quoted(f"a/{name}"), _quoted(f"b/{name}")
-    )
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
-
-
-def _quoted(name: str) -> str:
-    """Write a file name as git does, so that it can be read back whatever it holds."""
-    if name.isprintable() and not re.search(r'["\\]', name):
-        return f"{name}\t" if " " in name else name
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], os.fsencode(name))
-    return f'"{escaped.decode()}"'

@@ -124,7 +124,7 @@ def raises(kind, text=""):
 
 def builds_functions_to_read(client):
     """Such a Chroma cannot even open a collection whose stored function is not registered."""
-    return is_segment(client) or VERSION < (1, 0, 10)
+    return is_segment(client) or VERSION < (1, 0, 21)
 
 
 def settings_of(model):
@@ -200,6 +200,20 @@ def missing_and_mixed_fields(client, fork, count):
     assert {key: (type(v), v) for key, v in copied.items()} == {
         key: (type(v), v) for key, v in values.items()
     }
+
+
+@case
+def vectors_stay_with_their_ids_after_changes(client, fork, count):
+    source = make(client, size=12, metadata={"hnsw:batch_size": 3, "hnsw:sync_threshold": 5})
+    source.delete(["id2", "id7"])
+    source.upsert(ids=["id7", "id0", "a"], embeddings=[[8.0, 0.0], [-1.0, -1.0], [0.5, 0.5]])
+    expected = {f"id{n}": [n + 1, n % 7] for n in range(1, 12) if n != 2}
+    copy = fork(source, "copy")
+    copied = {
+        key: copy.get(key, include=["embeddings"])["embeddings"][0].tolist()
+        for key in copy.get()["ids"]
+    }
+    assert copied == {**expected, "id0": [-1, -1], "a": [0.5, 0.5]}
 
 
 @case

@@ -66,6 +66,7 @@ def diff_of(name, content):
     ("name", "content"),
     [
         ("a.py", b"import os\n\n# \x0c \xe2\x80\xa8\na.fork('x')\n"),
+        ("far.py", b"".join(b"x = 1\n" * gap + b"a.fork('x')\n" for gap in range(9)) + b"y\n" * 5),
         ("my file.py", b"import os\r\na.fork('x')"),
         ("é.py", b"\xef\xbb\xbfa.fork('x')\n"),
         ('tab\t"name".py', b"import os\ra.fork('x')\r"),
@@ -84,7 +85,7 @@ def test_a_notebook_diff_names_the_cell():
     content = json.dumps(notebook("from g import count_forks", "a.fork_count()")).encode()
     assert diff_of("a.ipynb", content)[0].expandtabs(0) == (
         "--- a/a.ipynb:cell 2\n+++ b/a.ipynb:cell 2\n"
-        "@@ -1 +1 @@\n-a.fork_count()\n+count_forks(a)\n"
+        "@@ -1,1 +1,1 @@\n-a.fork_count()\n+count_forks(a)\n"
     )
 
 
