@@ -65,7 +65,8 @@ def fork_or_copy(
         fields: Any = ["embeddings", "documents", "metadatas", "uris"]
         size = min(1000, api.get_max_batch_size())
         for start in range(0, len(ids), size):
-            batch = ids[start : start + size]
+            stop = start + size
+            batch = ids[start:stop]
             page: Any = collection.get(batch, include=fields)
             if len(page["ids"]) != len(batch):
                 raise RuntimeError(f"records left {source.name} during the copy")
