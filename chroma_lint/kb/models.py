@@ -119,6 +119,8 @@ class Message(Observation):
     """Other code raises this too, so it matches only with evidence of Chroma."""
     clues: list[Text] = []
     """For a generic message: text in a traceback, any one of which is such evidence."""
+    claimed_by: Slug | None = None
+    """The record that answers for this text, when a commoner cause has the very same words."""
     method: Text | None = None
     """The method that raises it, in a record that covers several."""
     http_status: int | None = Field(default=None, ge=100, le=599)

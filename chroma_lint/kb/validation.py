@@ -45,6 +45,7 @@ def _shared_claims(path: Path, records: Mapping[Path, Record]) -> Iterator[str]:
         for other, record in records.items()
         if other != path
         for message in record.messages
+        if not message.claimed_by
     ]
     for index, mine in enumerate(records[path].messages):
         rivals = {
@@ -54,5 +55,7 @@ def _shared_claims(path: Path, records: Mapping[Path, Record]) -> Iterator[str]:
             or theirs.matches(mine.example)
             or (mine.errlookup_id and mine.errlookup_id == theirs.errlookup_id)
         }
-        for slug in sorted(rivals):
+        if mine.claimed_by and mine.claimed_by not in rivals:
+            yield f"messages[{index}].claimedBy: {mine.claimed_by!r} does not have this message"
+        for slug in sorted(rivals - {mine.claimed_by}):
             yield f"messages[{index}]: the record {slug!r} claims this message too"
