@@ -41,6 +41,14 @@ class Walk(Cursor):
         super().__init__(text)
         self.names = Names()
         self.shared: set[str] = set()
+        self.attributes: set[str] = set()
+
+    def note_assignment(self, target: nodes.Node) -> None:
+        for leaf in nodes.leaves(target):
+            if isinstance(leaf, nodes.Name):
+                self.names.binds.add(leaf.id)
+            elif isinstance(leaf, nodes.Attribute):
+                self.attributes.add(leaf.attr)
 
 
 def spanned(walk: Walk, node: Any) -> tuple[int, nodes.Node]:
@@ -67,7 +75,7 @@ def optional(walk: Walk, node: Any) -> nodes.Node | None:
 def target(walk: Walk, node: Any) -> nodes.Node:
     """Lower the left side of a binding, and note the names that it binds."""
     lowered = expression(walk, node)
-    walk.names.binds.update(nodes.bound_names(lowered))
+    walk.note_assignment(lowered)
     return lowered
 
 

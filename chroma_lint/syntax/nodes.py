@@ -338,6 +338,7 @@ class Class(Scope):
 @dataclass(slots=True, eq=False, repr=False)
 class Module(Scope):
     shared: list[str]  # the names in any `global` or `nonlocal` statement
+    attributes: list[str]  # the attributes that it assigns, on any object
 
 
 def children(node: Node) -> Iterator[Node]:
@@ -368,12 +369,16 @@ def dotted_name(node: Node) -> str | None:
     return None
 
 
-def bound_names(target: Node) -> Iterator[str]:
-    """Yield the names that assigning to `target` binds."""
-    if isinstance(target, Name):
-        yield target.id
-    elif isinstance(target, Starred):
-        yield from bound_names(target.value)
+def leaves(target: Node) -> Iterator[Node]:
+    """Yield the names, attributes and subscripts that assigning to `target` assigns."""
+    if isinstance(target, Starred):
+        yield from leaves(target.value)
     elif isinstance(target, Sequence):
         for item in target.items:
-            yield from bound_names(item)
+            yield from leaves(item)
+    else:
+        yield target
+
+
+def bound_names(target: Node) -> list[str]:
+    return [leaf.id for leaf in leaves(target) if isinstance(leaf, Name)]

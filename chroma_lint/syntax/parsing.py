@@ -28,7 +28,8 @@ def summarise(source: Source) -> Summary:
             body += _lower(walk, start, end, dedent=source.cells is not None)
         except UnreadableError as error:
             problems.append((error.cause, error.offset))
-    module = nodes.Module(0, len(text), "", 0, body, *walk.names.listed(), sorted(walk.shared))
+    shared, attributes = sorted(walk.shared), sorted(walk.attributes)
+    module = nodes.Module(0, len(text), "", 0, body, *walk.names.listed(), shared, attributes)
     return Summary(module, problems)
 
 

@@ -56,7 +56,7 @@ def _assign(walk: Walk, node: cst.Assign | cst.AnnAssign | cst.AugAssign) -> nod
     spans = [spanned(walk, side.target) for side in sides]
     start, targets = spans[0][0], [lowered for _, lowered in spans]
     for lowered in targets:
-        walk.names.binds.update(nodes.bound_names(lowered))
+        walk.note_assignment(lowered)
     if isinstance(node, cst.AugAssign):
         operand = expression(walk, node.value)
         return nodes.AugAssign(start, walk.offset, targets[0], operand)

@@ -1,0 +1,206 @@
+"""`chroma-lint check`."""
+
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from chroma_lint.engine.linter import Linter
+from chroma_lint.engine.loading import Progress
+from chroma_lint.errors import UserError
+from chroma_lint.findings import Finding
+from chroma_lint.output import totals
+from chroma_lint.output.view import View, display_path
+from chroma_lint.project.discovery import absolute
+from chroma_lint.project.settings import DEPLOYMENTS, OUTPUT_FORMATS, SEVERITIES, Settings
+from chroma_lint.project.sources import MAX_NOTEBOOK_BYTES
+from chroma_lint.terminal import printable
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.fixing import FixedFile
+
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_QUIET_SECONDS = 1.0  # a run shorter than this shows no progress
+
+
+def _listed(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> list[str] | None:
+    items = [item.strip() for text in given for item in text.split(",") if item.strip()]
+    return items if given else None
+
+
+def _list_option(name: str, metavar: str, text: str) -> _Decorator:
+    return click.option(name, multiple=True, metavar=metavar, callback=_listed, help=text)
+
+
+def _switch(name: str, text: str) -> _Decorator:
+    return click.option(name, is_flag=True, default=None, help=text)
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1)
+@_switch("--fix/--no-fix", "Apply safe fixes.")
+@_switch(
+    "--unsafe-fixes/--no-unsafe-fixes", "Also apply fixes that may move data or change results."
+)
+@_switch("--diff", "Print the fixes as a diff, and write nothing.")
+@_list_option("--select", "CODES", "Run only these rules: codes, prefixes or ALL.")
+@_list_option("--extend-select", "CODES", "Run these rules as well.")
+@_list_option("--ignore", "CODES", "Do not run these rules.")
+@_list_option("--exclude", "PATTERNS", "Do not report on these files and folders.")
+@_switch("--force-exclude/--no-force-exclude", "Apply exclusions to named paths too.")
+@click.option("--min-severity", metavar="|".join(SEVERITIES), help="Hide milder findings.")
+@click.option("--output-format", metavar="|".join(OUTPUT_FORMATS), help="By default, full.")
+@click.option("--chromadb-version", metavar="VERSION", help="By default, the project's own.")
+@click.option("--deployment", metavar="|".join(DEPLOYMENTS), help="What unproved clients are.")
+@_switch("--no-cache", "Neither read nor write the cache.")
+@_switch("--statistics", "Print a count for each rule instead of the findings.")
+@_switch("--exit-zero", "Exit 0 even if there are findings.")
+@click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for.")
+def command(paths: tuple[str, ...], stdin_filename: str | None, **flags: Any) -> None:
+    """Lint files, folders and notebooks, or "-" for standard input."""
+    gc.disable()  # nearly everything allocated lives until the end, so collecting only costs time
+    given = {name: value for name, value in flags.items() if value is not None}
+    targets, overlays = _inputs(paths, stdin_filename)
+    with _progress() as progress:
+        linter = Linter(given, progress, may_use_workers=True)
+        settings = linter.settings(targets[0])
+        files: list[FixedFile] = []
+        if settings.fix or settings.diff:
+            from chroma_lint.engine.fixing import fix
+
+            files, findings = fix(linter, targets, overlays)
+        else:
+            findings = linter.check(targets, overlays)
+    failures: list[str] = []
+    if settings.diff:
+        _print_diff(files, findings)
+    elif settings.fix and overlays:
+        sys.stdout.buffer.write(files[0].content if files else overlays[targets[0]])
+        _print(findings, files, settings, View(linter.settings), to_stderr=True)
+    else:
+        files, failures = _write(files)
+        if failures:
+            findings = linter.check(targets)
+        _print(findings, files, settings, View(linter.settings), to_stderr=False)
+    _mention_guards_module(files, linter)
+    if failures:
+        raise UserError("; ".join(failures))
+    has_failed = bool(findings or (settings.diff and files))
+    sys.exit(1 if has_failed and not settings.exit_zero else 0)
+
+
+def _inputs(
+    paths: Sequence[str], stdin_filename: str | None
+) -> tuple[list[Path], dict[Path, bytes]]:
+    if "-" not in paths and stdin_filename is None:
+        return [Path(path) for path in paths or ["."]], {}
+    if set(paths) - {"-", stdin_filename}:
+        raise UserError("standard input cannot be checked together with other paths")
+    path = absolute(Path(stdin_filename or "-"))
+    if path.is_dir():
+        raise UserError(f"--stdin-filename: {stdin_filename} is a folder")
+    return [path], {path: sys.stdin.buffer.read(MAX_NOTEBOOK_BYTES + 1)}
+
+
+@contextmanager
+def _progress() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    start = time.monotonic()
+
+    def show(done: int, total: int) -> None:
+        if time.monotonic() - start > _QUIET_SECONDS:
+            click.echo(f"\r\x1b[KAnalysing: {done} of {total} files", err=True, nl=False)
+
+    try:
+        yield show
+    finally:
+        click.echo("\r\x1b[K", err=True, nl=False)
+
+
+def _write(files: list["FixedFile"]) -> tuple[list["FixedFile"], list[str]]:
+    """Write each file that can be written; return those, and why the others could not be."""
+    written: dict[Path, FixedFile] = {}
+    failures = []
+    for file in files:
+        from chroma_lint.fixes.files import write_file
+
+        real_path = file.before.path.resolve()  # a link and its target are one file
+        try:
+            if real_path not in written:
+                write_file(file.before.path, file.original, file.content)
+                written[real_path] = file
+        except (UserError, OSError) as error:
+            failures.append(str(error))
+    return list(written.values()), failures
+
+
+def _echo(text: str, *, to_stderr: bool = False) -> None:
+    encoding = (sys.stderr if to_stderr else sys.stdout).encoding
+    text = text.encode(encoding, "backslashreplace").decode(encoding)
+    click.echo(text, nl=False, err=to_stderr, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _print(
+    findings: list[Finding],
+    files: list["FixedFile"],
+    settings: Settings,
+    view: View,
+    *,
+    to_stderr: bool,
+) -> None:
+    if settings.statistics:
+        text = totals.statistics(findings, as_json=settings.output_format == "json")
+    else:
+        text = import_module(f"chroma_lint.output.{settings.output_format}").render(findings, view)
+    if settings.output_format in ("full", "concise"):
+        text += totals.summary(findings, sum(len(file.fixed) for file in files))
+    _echo(text, to_stderr=to_stderr)
+
+
+def _print_diff(files: list["FixedFile"], remaining: list[Finding]) -> None:
+    from chroma_lint.fixes.files import unified_diff
+
+    for file in files:
+        diff = unified_diff(file.before, file.after, display_path(file.before.path))
+        if sys.stdout.isatty():
+            _echo("".join(f"{_diff_line(line)}\n" for line in diff.splitlines()))
+        else:  # in the file's own encoding, so that `git apply` takes it
+            encoding = file.before.encoding.removesuffix("-sig")
+            is_notebook = file.before.cells is not None
+            sys.stdout.buffer.write(diff.encode("utf-8" if is_notebook else encoding, "replace"))
+    sys.stdout.flush()
+    fixed = totals.counted(sum(len(file.fixed) for file in files), "problem")
+    left = f"; {len(remaining)} would be left" if remaining else ""
+    _echo(f"Would fix {fixed}{left}.\n", to_stderr=True)
+
+
+def _diff_line(line: str) -> str:
+    colour = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
+    return click.style(printable(line.replace("\t", "    ")), colour)
+
+
+def _mention_guards_module(files: list["FixedFile"], linter: Linter) -> None:
+    wrapped = [file for file in files if any(f.code.startswith("CHR0") for f in file.fixed)]
+    modules = {linter.settings(file.before.path).guards_module for file in wrapped}
+    if None in modules and len(wrapped) > 1:
+        _echo(
+            f"{len(wrapped)} files each get their own copy of the wrappers. To share one, save the"
+            " output of `chroma-lint guards` as a module and name it in the guards-module"
+            " setting.\n",
+            to_stderr=True,
+        )
+    for module in filter(None, modules):
+        _echo(
+            f"The fixed code imports {module}; `chroma-lint guards` prints that module.\n",
+            to_stderr=True,
+        )

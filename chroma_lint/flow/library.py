@@ -1,0 +1,297 @@
+"""Functions from the standard library and common frameworks through which values pass."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from chroma_lint.flow import containers, names, objects
+from chroma_lint.flow.annotations import refine
+from chroma_lint.flow.values import (
+    NONE,
+    TEXT,
+    UNKNOWN,
+    Awaitable,
+    Class,
+    Func,
+    Injected,
+    Instance,
+    Partial,
+    Super,
+    Value,
+    const,
+    constant,
+    decided,
+    derived,
+    join,
+    union,
+)
+from chroma_lint.flow.world import Frame, Invocation, Passed
+from chroma_lint.syntax import nodes
+
+Model = Callable[[Invocation], Value]
+
+# These only read their arguments, so a container given to one stays as it was built.
+_READERS = {
+    *("print", "len", "isinstance", "repr", "any", "all", "sum", "min", "max", "range", "format"),
+    *("dumps", "dump", "pprint", "pformat", "join", "array", "asarray", "encode", "hasattr"),
+    *("debug", "info", "warning", "error", "exception", "critical", "log"),
+}
+
+
+def awaited(frame: Frame, value: Value) -> Value:
+    results = join(atom.result if isinstance(atom, Awaitable) else (atom,) for atom in value)
+    return containers.unwrap(frame, results, "future")
+
+
+def entered(call: Invocation, value: Value) -> Value:
+    """Return what `with value as ...` binds."""
+    results = []
+    for atom in containers.unwrap(call.frame, value, "generator"):
+        result = None
+        if isinstance(atom, Instance) and atom in value:
+            for name in ("__enter__", "__aenter__"):
+                result = result or objects.call_special(call.frame, atom, name, call.with_args())
+        results.append((atom,) if result is None else result)
+    return join(results)
+
+
+def call_unfollowed(callee: Value, name: str, call: Invocation) -> Value:
+    """Call something from outside, of which only the last part of the name is known."""
+    if name in _METHODS:
+        return _METHODS[name](call)
+    if name not in _READERS:
+        for value in call.values():
+            containers.escape(call.frame, value)
+    return derived(callee)
+
+
+def call_external(dotted: str, call: Invocation) -> Value:
+    parts = dotted.split(".")
+    model = _FUNCTIONS.get(f"{parts[0]}.{parts[-1]}")
+    return model(call) if model else call_unfollowed((), parts[-1], call)
+
+
+def _forward(position: int) -> Model:
+    """Model a function that calls its argument at `position` with the ones after it."""
+
+    def model(call: Invocation) -> Value:
+        rest = replace(call, args=call.args[position + 1 :])
+        return call.frame.world.call(call.argument(position) or UNKNOWN, rest)
+
+    return model
+
+
+def _future(call: Invocation, value: Value) -> Value:
+    return containers.make_box(call.frame, call.node, "future", rest=value)
+
+
+def _run(call: Invocation) -> Value:
+    return awaited(call.frame, call.argument(0)) or UNKNOWN
+
+
+def _gather(call: Invocation) -> Value:
+    slots: dict[nodes.Scalar, Value] = {
+        index: awaited(call.frame, passed.value) for index, passed in enumerate(call.args)
+    }
+    rest = None if call.more_args is None else awaited(call.frame, call.more_args)
+    return containers.make_box(call.frame, call.node, "list", slots, rest)
+
+
+def _thread(call: Invocation) -> Value:
+    frame = call.frame
+    args, kwargs = call.argument(3, "args"), call.argument(4, "kwargs")
+    items = containers.exact_items(frame, args) if args else []
+    inner = call.with_args(*items or [])
+    if items is None:
+        inner.more_args = containers.elements(frame, args)
+    if kwargs:
+        slots, inner.more_keywords = containers.entries(frame, kwargs)
+        inner.keywords = {str(key): Passed(value) for key, value in slots.items()}
+    frame.world.call(call.argument(1, "target"), inner)
+    return UNKNOWN
+
+
+def _partial(call: Invocation) -> Value:
+    if call.more_args is not None or call.more_keywords is not None:
+        return UNKNOWN
+    args = tuple(passed.value for passed in call.args[1:])
+    keywords = tuple((name, passed.value) for name, passed in call.keywords.items())
+    return tuple(
+        Partial(atom, args, keywords)
+        for atom in call.argument(0)
+        if not isinstance(atom, Partial) or not isinstance(atom.target, Partial)
+    )
+
+
+def _columns(call: Invocation, first: int) -> list[Value]:
+    return [containers.elements(call.frame, passed.value) for passed in call.args[first:]]
+
+
+def _map(call: Invocation) -> Value:
+    results = call.frame.world.call(call.argument(0), call.with_args(*_columns(call, 1)))
+    return containers.make_box(call.frame, call.node, "generator", rest=results or UNKNOWN)
+
+
+def _some_of(kind: str, position: int = 0) -> Model:
+    return lambda call: containers.make_box(
+        call.frame, call.node, kind, rest=join(_columns(call, position))
+    )
+
+
+def _copy(kind: str) -> Model:
+    def model(call: Invocation) -> Value:
+        if call.args or call.more_args is not None:
+            return containers.copy_of(call.frame, call.node, kind, call.argument(0) or UNKNOWN)
+        return containers.make_box(call.frame, call.node, kind)
+
+    return model
+
+
+def _dict(call: Invocation) -> Value:
+    slots, rest = containers.entries(call.frame, call.argument(0)) if call.args else ({}, None)
+    slots.update({name: passed.value for name, passed in call.keywords.items()})
+    if call.more_keywords is not None:
+        rest = union(rest or (), call.more_keywords)
+    return containers.make_box(call.frame, call.node, "dict", slots, rest)
+
+
+def _open_box(kind: str, content: Model = lambda call: ()) -> Model:
+    return lambda call: containers.make_box(call.frame, call.node, kind, rest=content(call))
+
+
+def _namespace(call: Invocation) -> Value:
+    instance = Instance(None, call.node, call.frame)
+    for name, passed in call.keywords.items():
+        call.frame.world.write((instance, name), passed.value)
+    return (instance,)
+
+
+def _field(call: Invocation) -> Value:
+    """A field's default; a factory is left as a partial, to be called for each instance."""
+    factory = call.argument(9, "default_factory") or call.argument(9, "factory")
+    return tuple(Partial(atom, ()) for atom in factory) or call.argument(0, "default")
+
+
+def _getattr(call: Invocation) -> Value:
+    name = constant(call.argument(1))
+    if name is None:
+        return UNKNOWN
+    found = call.frame.world.attribute(call.frame, call.argument(0), str(name.value), call.node)
+    return union(found, call.argument(2))
+
+
+def _setattr(call: Invocation) -> Value:
+    name = constant(call.argument(1))
+    for owner in call.argument(0):
+        if isinstance(owner, Instance | Class) and name is not None:
+            objects.set_attribute(
+                call.frame, owner, str(name.value), call.argument(2), is_sure=False
+            )
+        elif isinstance(owner, Instance):
+            call.frame.world.write((owner, "any attribute"), UNKNOWN)
+    return NONE
+
+
+def _super(call: Invocation) -> Value:
+    frame = call.frame
+    if frame.parent is None or not isinstance(frame.parent.scope, nodes.Class):
+        return UNKNOWN
+    receivers = next(iter(frame.params.values()), ())
+    return tuple(Super(atom, Class(frame.parent)) for atom in receivers)
+
+
+def _type(call: Invocation) -> Value:
+    atoms = call.argument(0)
+    return join((a.cls,) if isinstance(a, Instance) and a.cls else UNKNOWN for a in atoms)
+
+
+def _bool(call: Invocation) -> Value:
+    truth = decided(call.argument(0))
+    return derived(call.argument(0)) if truth is None else const(truth)
+
+
+def _str(call: Invocation) -> Value:
+    value = call.argument(0)
+    return value if containers.is_text(value) else TEXT
+
+
+def _import(call: Invocation) -> Value:
+    name = constant(call.argument(0))
+    return names.module(call.frame, str(name.value)) if name else UNKNOWN
+
+
+def _depends(call: Invocation) -> Value:
+    return (Injected(call.argument(0, "dependency")),)
+
+
+def _first(call: Invocation) -> Value:
+    return call.argument(0) or UNKNOWN
+
+
+def _cast(call: Invocation) -> Value:
+    return refine(call.frame, call.argument(1, "val"), call.argument(0, "typ"))
+
+
+def _wrapper(call: Invocation) -> Value:
+    """A decorator that keeps its function's results, used as a call: `cache(make_client)`."""
+    value = call.argument(0)
+    return value if any(isinstance(atom, Func | Partial) for atom in value) else UNKNOWN
+
+
+# By top-level package and last part of the name.
+_FUNCTIONS: dict[str, Model] = {
+    **{f"builtins.{kind}": _copy(kind) for kind in ("list", "tuple", "set")},
+    **dict.fromkeys(["builtins.sorted", "builtins.reversed"], _some_of("list")),
+    **dict.fromkeys(["builtins.iter", "itertools.chain"], _some_of("generator")),
+    **dict.fromkeys(["builtins.next", "builtins.anext"], lambda call: union(
+        containers.elements(call.frame, call.argument(0)), call.argument(1)
+    )),
+    **dict.fromkeys(["asyncio.run", "asyncio.wait_for", "asyncio.shield"], _run),
+    **dict.fromkeys(["asyncio.to_thread", "anyio.run_sync", "anyio.run"], _forward(0)),
+    **dict.fromkeys(["starlette.run_in_threadpool", "fastapi.run_in_threadpool"], _forward(0)),
+    **dict.fromkeys(["threading.Thread", "multiprocessing.Process"], _thread),
+    **dict.fromkeys(["typing.cast", "typing_extensions.cast"], _cast),
+    **dict.fromkeys(["contextlib.closing", "contextlib.nullcontext", "weakref.proxy"], _first),
+    **dict.fromkeys(["functools.cache", "functools.lru_cache", "asgiref.sync_to_async"], _wrapper),
+    **dict.fromkeys(["builtins.staticmethod"], _wrapper),
+    **dict.fromkeys(["types.SimpleNamespace", "threading.local"], _namespace),
+    **dict.fromkeys(["dataclasses.field", "pydantic.Field", "pydantic.PrivateAttr"], _field),
+    **dict.fromkeys(["attrs.field", "attr.ib", "attr.field"], _field),
+    **dict.fromkeys(["importlib.import_module", "builtins.__import__"], _import),
+    **dict.fromkeys(["builtins.dict", "collections.OrderedDict"], _dict),
+    **dict.fromkeys(["fastapi.Depends", "fastapi.Security"], _depends),
+    **dict.fromkeys(["queue.Queue", "asyncio.Queue"], _open_box("list")),
+    **dict.fromkeys(["weakref.WeakValueDictionary", "cachetools.LRUCache"], _open_box("dict")),
+    "asyncio.gather": _gather,
+    "builtins.bool": _bool,
+    "builtins.enumerate": lambda call: containers.rows_of(call, [UNKNOWN, *_columns(call, 0)[:1]]),
+    "builtins.filter": _some_of("generator", 1),
+    "builtins.getattr": _getattr,
+    "builtins.setattr": _setattr,
+    "builtins.str": _str,
+    "builtins.super": _super,
+    "builtins.type": _type,
+    "builtins.zip": lambda call: containers.rows_of(call, _columns(call, 0)),
+    "cachetools.TTLCache": _open_box("dict"),
+    "collections.defaultdict": _open_box(
+        "dict", lambda call: call.frame.world.call(call.argument(0), call.with_args())
+    ),
+    "collections.deque": _some_of("list"),
+    "concurrent.as_completed": _some_of("generator"),
+    "contextvars.ContextVar": _open_box("list", lambda call: call.argument(9, "default")),
+    "functools.partial": _partial,
+    "pytest.importorskip": _import,
+    "tqdm.tqdm": _first,
+}  # fmt: skip
+
+# Executors, event loops and exit stacks are rarely proved to be such; their methods are unique.
+_METHODS: dict[str, Model] = {
+    **dict.fromkeys(["create_task", "ensure_future"], lambda call: _future(call, _run(call))),
+    **dict.fromkeys(["add_task", "call_soon", "start_soon"], _forward(0)),
+    **dict.fromkeys(
+        ["enter_context", "enter_async_context"], lambda call: entered(call, call.argument(0))
+    ),
+    "map": _map,
+    "run_in_executor": _forward(1),
+    "run_until_complete": _run,
+    "submit": lambda call: _future(call, _forward(0)(call)),
+}

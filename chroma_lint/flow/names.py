@@ -1,0 +1,147 @@
+"""Looks up and binds names, through closures, globals and imports."""
+
+import builtins
+from bisect import bisect_left
+
+from chroma_lint.flow import signatures
+from chroma_lint.flow.values import (
+    UNKNOWN,
+    Atom,
+    External,
+    ModuleRef,
+    Unread,
+    Value,
+    join,
+    through,
+    union,
+)
+from chroma_lint.flow.world import Frame
+from chroma_lint.syntax import nodes
+
+_BUILTINS = {name: (External(f"builtins.{name}"),) for name in dir(builtins)}
+_LONGEST_DOTTED_NAME = 200
+
+
+def binds(scope: nodes.Scope, name: str) -> bool:
+    position = bisect_left(scope.binds, name)
+    return position < len(scope.binds) and scope.binds[position] == name
+
+
+def owner(frame: Frame, name: str) -> Frame:
+    """Return the frame to which a name belongs, for a name that `frame` does not bind itself."""
+    while frame.parent is not None:
+        frame = frame.parent
+        if isinstance(frame.scope, nodes.Function) and binds(frame.scope, name):
+            break
+    return frame
+
+
+def look_up(frame: Frame, name: str) -> Value:
+    value = frame.variables.current.get(name)
+    if value is not None:
+        return value
+    if isinstance(frame.scope, nodes.Function) and binds(frame.scope, name):
+        return ()
+    if frame.parent is not None and name in frame.parent.loop_names:
+        return frame.parent.loop_names[name]
+    home = owner(frame, name)
+    if (value := frame.variables.current.get((home, name))) is not None:
+        return value
+    if name in frame.unit.module.shared or (home is not frame and binds(home.scope, name)):
+        return variable(frame, home, name)
+    return _from_stars(frame, home, name, set()) or _BUILTINS.get(name, UNKNOWN)
+
+
+def variable(reader: Frame, home: Frame, name: str) -> Value:
+    """Read another frame's variable: as it stands now, and as that frame leaves it."""
+    if home.is_running and name in home.variables.current:
+        reader.world.write((home, name), home.variables.current[name])
+    return reader.read((home, name))
+
+
+def bind(frame: Frame, name: str, value: Value) -> None:
+    if frame.parent is None or binds(frame.scope, name) or name in frame.variables.current:
+        frame.variables.set(name, value)
+        return
+    place = (owner(frame, name), name)
+    frame.variables.set(place, value)
+    frame.unpublished[place] = value
+    frame.may_write[place] = union(frame.may_write.get(place, ()), value)
+
+
+def import_names(frame: Frame, node: nodes.Import | nodes.ImportFrom) -> None:
+    for alias in node.names:
+        name = alias.asname or alias.name.partition(".")[0]
+        if isinstance(node, nodes.Import):
+            value = module(frame, alias.name)
+            frame.values[alias] = value
+            bind(frame, name, value if alias.asname else module(frame, name))
+        elif alias.name == "*":
+            frame.star_imports = union(frame.star_imports, module(frame, node.module))
+            frame.world.write((frame, "*"), frame.star_imports)
+        else:
+            value = join(member(frame, atom, alias.name) for atom in module(frame, node.module))
+            frame.values[alias] = value
+            bind(frame, name, through(value, frame.unit, alias, f"imported as `{name}`"))
+
+
+def module(frame: Frame, name: str) -> Value:
+    base = frame.world.index.resolve(frame.unit.path, name)
+    if base is None:
+        return UNKNOWN if name.startswith(".") else (External(name),)
+    if signatures.is_modelled(name) and not frame.world.index.is_sibling(frame.unit.path, base):
+        return (External(name),)  # a vendored copy is still the library
+    return (ModuleRef(base),)
+
+
+def member(frame: Frame, atom: Atom, name: str) -> Value:
+    """Return an attribute of a module."""
+    if isinstance(atom, External):
+        fits = len(atom.name) < _LONGEST_DOTTED_NAME
+        return (External(f"{atom.name}.{name}"),) if fits else UNKNOWN
+    if not isinstance(atom, ModuleRef):
+        return UNKNOWN
+    home = module_frame(frame, atom)
+    submodule = frame.world.index.submodule(atom.base, name)
+    value = exported(frame, home, name) if home else ()
+    if submodule is not None and not value:
+        return (ModuleRef(submodule),)
+    if home is None:
+        path = frame.world.index.file(atom.base)
+        return (Unread(path),) if path else UNKNOWN
+    return value if value or binds(home.scope, name) else UNKNOWN
+
+
+def module_frame(frame: Frame, atom: ModuleRef) -> Frame | None:
+    """Import a project module, if it has been read."""
+    world = frame.world
+    path = world.index.file(atom.base)
+    home = world.modules.get(path or "")
+    if home is None:
+        frame.read(("module", path))
+    elif not home.has_run:
+        world.refresh(home)
+    return home
+
+
+def exported(reader: Frame, home: Frame, name: str, seen: set[Frame] | None = None) -> Value:
+    assigned = reader.variables.current.get((home, name))
+    if assigned is not None:
+        return assigned
+    return variable(reader, home, name) or _from_stars(reader, home, name, seen or set())
+
+
+def _from_stars(reader: Frame, home: Frame, name: str, seen: set[Frame]) -> Value:
+    seen.add(home)
+    unread: Value = ()
+    stars = home.star_imports if reader is home else reader.read((home, "*"))
+    for atom in reversed(stars):
+        if isinstance(atom, External) and signatures.exports(atom.name, name):
+            return member(reader, atom, name)
+        if isinstance(atom, ModuleRef):
+            other = module_frame(reader, atom)
+            if other is None:
+                unread = () if name in _BUILTINS else member(reader, atom, name)
+            elif other not in seen and (value := exported(reader, other, name, seen)):
+                return value
+    return unread

@@ -1,0 +1,269 @@
+"""Abstract values. A `Value` lists everything that an expression may be.
+
+Values are tuples, not sets, so that every run visits things in the same order. An empty value
+means that nothing is known to get there; treat it as unknown.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from chroma_lint.syntax import nodes
+
+if TYPE_CHECKING:
+    from chroma_lint.flow.world import Frame, Unit
+
+# "segment" is embedded too. "server" is HTTP to loopback; "remote" is HTTP to any other host.
+Deployment = Literal["rust", "segment", "server", "cloud", "remote", "unknown"]
+
+_MOST_ALTERNATIVES = 24
+_MOST_OF_A_SORT = 12
+_LONGEST_TRAIL = 40
+
+
+class Site(NamedTuple):
+    unit: Unit
+    node: nodes.Node
+
+
+class Hop(NamedTuple):
+    """A place that a handle went through. Those without a note matter only for their conditions."""
+
+    site: Site
+    note: str
+
+
+class Atom:
+    """One thing that an expression may be."""
+
+    __slots__ = ()
+
+
+Value = tuple[Atom, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown(Atom):
+    is_text: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Unread(Atom):
+    """Something from a project file that has not been parsed. It may be read if it matters."""
+
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Const(Atom):
+    value: nodes.Scalar
+    type: type  # keeps 1, 1.0 and True apart
+
+
+@dataclass(frozen=True, slots=True)
+class External(Atom):
+    """Something from outside the project, by dotted name, such as "builtins.len"."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleRef(Atom):
+    base: str  # its path, without ".py" or "/__init__.py"
+
+
+@dataclass(frozen=True, slots=True)
+class Func(Atom):
+    node: nodes.Function
+    parent: Frame  # where it was defined: a module, a function or a class body
+
+
+@dataclass(frozen=True, slots=True)
+class Class(Atom):
+    body: Frame
+
+
+@dataclass(frozen=True, slots=True)
+class Instance(Atom):
+    cls: Class | None  # None for a plain namespace
+    node: nodes.Node
+    frame: Frame
+
+
+@dataclass(frozen=True, slots=True)
+class Super(Atom):
+    receiver: Atom
+    after: Class
+
+
+@dataclass(frozen=True, slots=True)
+class Partial(Atom):
+    """A callable with some arguments in place: a bound method, or `functools.partial`."""
+
+    target: Atom
+    args: tuple[Value, ...]
+    keywords: tuple[tuple[str, Value], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Injected(Atom):
+    """FastAPI's `Depends(provider)`."""
+
+    provider: Value
+
+
+@dataclass(eq=False, slots=True)
+class Box(Atom):
+    """A container: "list", "tuple", "set", "dict", "generator" or "future"."""
+
+    kind: str
+    site: Site
+    slots: dict[nodes.Scalar, Value] = field(default_factory=dict)  # by known index or key
+    rest: Value = ()  # at places that are not known
+    every: Value = ()
+    is_open: bool = False  # it was built with more than `slots`
+    is_changed: bool = False  # something may change it after it is built
+
+
+@dataclass(frozen=True, slots=True)
+class Handle(Atom):
+    """A Chroma client, a collection, or a framework's store around them."""
+
+    kind: str  # "Client", "Collection", or a key of `frameworks.STORES`
+    deployment: Deployment
+    origin: Site | None  # the call that built the client; None if known only by annotation
+    made: Site | None  # the call that returned this very object
+    is_async: bool = False
+    is_listed: bool = False  # an item of `list_collections()`
+    trail: tuple[Hop, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Method(Atom):
+    """A method of a handle, a product or a box, and where it was looked up."""
+
+    receiver: Atom
+    name: str
+    site: Site
+
+
+@dataclass(frozen=True, slots=True)
+class Product(Atom):
+    """Any other result of a Chroma call: a `Settings`, a `Schema`, what `get` returned, ...
+
+    `path` is what was taken from it: `result["embeddings"][0]` has ("embeddings", "*").
+    """
+
+    api: str  # as in `ApiCall.api`
+    site: Site
+    frame: Frame
+    path: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Awaitable(Atom):
+    """The coroutine that an async Chroma call returns."""
+
+    result: Value
+    site: Site
+
+
+ANYTHING = Unknown()
+UNKNOWN: Value = (ANYTHING,)
+TEXT: Value = (Unknown(is_text=True),)
+
+
+def const(value: nodes.Scalar) -> Value:
+    return (Const(value, type(value)),)
+
+
+NONE = const(None)
+
+
+def union(first: Value, second: Value) -> Value:
+    """Return `first` itself when `second` adds nothing."""
+    if not first:
+        return second
+    if first is second:
+        return first
+    added = [atom for atom in second if atom not in first]
+    if not added:
+        return first
+    merged = (*first, *added)
+    if len(merged) > _MOST_ALTERNATIVES:
+        merged = _widened(merged)
+        return first if merged == first else merged
+    return merged
+
+
+def _widened(value: Value) -> Value:
+    """Keep the first few of each sort, so that values stop growing."""
+    seen: Counter[object] = Counter()
+    kept = []
+    for atom in value:
+        sort = (atom.kind, atom.deployment) if isinstance(atom, Handle) else type(atom)
+        seen[sort] += 1
+        if seen[sort] <= _MOST_OF_A_SORT:
+            kept.append(atom)
+        elif not isinstance(atom, Handle) and ANYTHING not in value and ANYTHING not in kept:
+            kept.append(ANYTHING)
+    return tuple(kept)
+
+
+def join(values: Iterable[Value]) -> Value:
+    joined: Value = ()
+    for value in values:
+        joined = union(joined, value)
+    return joined
+
+
+def truth(atom: Atom) -> bool | None:
+    if isinstance(atom, Const):
+        return bool(atom.value)
+    return True if isinstance(atom, Handle | Func | Class | Product) and _is_whole(atom) else None
+
+
+def _is_whole(atom: Atom) -> bool:
+    if isinstance(atom, Handle):  # an annotation proves a type, not that a value is there
+        return atom.origin is not None
+    return not isinstance(atom, Product) or not atom.path
+
+
+def decided(value: Value) -> bool | None:
+    """Return a value's truth if all its alternatives agree on it."""
+    truths = {truth(atom) for atom in value}
+    return truths.pop() if len(truths) == 1 else None
+
+
+def constant(value: Value) -> Const | None:
+    return value[0] if len(value) == 1 and isinstance(value[0], Const) else None
+
+
+def derived(*values: Value) -> Value:
+    """The result of an operation that is not followed. It remembers unread files."""
+    for value in values:
+        for atom in value:
+            if type(atom) is Unread:
+                return (atom,)
+    return UNKNOWN
+
+
+def through(value: Value, unit: Unit, node: nodes.Node, note: str = "") -> Value:
+    """Add a hop to the trail of each handle in a value."""
+    for atom in value:
+        if type(atom) is Handle:
+            hop = Hop(Site(unit, node), note)
+            return tuple(_hopped(atom, hop) for atom in value)
+    return value
+
+
+def _hopped(atom: Atom, hop: Hop) -> Atom:
+    if not isinstance(atom, Handle) or hop in atom.trail:
+        return atom
+    trail = (*atom.trail, hop)
+    if len(trail) > _LONGEST_TRAIL:  # both ends say more than the middle
+        trail = trail[: _LONGEST_TRAIL // 2] + trail[-_LONGEST_TRAIL // 2 :]
+    return replace(atom, trail=trail)

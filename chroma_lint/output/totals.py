@@ -1,0 +1,37 @@
+"""The closing lines of a run, and `--statistics`."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from chroma_lint.findings import Finding
+from chroma_lint.rules.registry import RULES
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def summary(findings: Sequence[Finding], fixed: int) -> str:
+    if not findings:
+        return (
+            f"Fixed {counted(fixed, 'problem')}; none left.\n" if fixed else "All checks passed.\n"
+        )
+    severities = Counter(finding.severity for finding in findings)
+    parts = [counted(severities[name], name) for name in ("error", "warning") if severities[name]]
+    found = " and ".join(parts)
+    text = f"Fixed {counted(fixed, 'problem')}; {found} left." if fixed else f"Found {found}."
+    safety = Counter(finding.fix.safe for finding in findings if finding.fix)
+    if safety[True]:
+        text += f" {safety[True]} can be fixed with --fix."
+    if safety[False]:
+        text += f" {safety[False]} can be fixed with --fix --unsafe-fixes."
+    return f"{text}\n"
+
+
+def statistics(findings: Sequence[Finding], *, as_json: bool) -> str:
+    counts = Counter(finding.code for finding in findings).most_common()
+    if as_json:
+        rows = [{"code": code, "name": RULES[code].name, "count": count} for code, count in counts]
+        return json.dumps(rows, indent=2) + "\n"
+    return "".join(f"{count:>5}  {code}  {RULES[code].name}\n" for code, count in counts)

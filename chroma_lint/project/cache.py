@@ -1,0 +1,84 @@
+"""Text stored between runs, in the user's cache folder. Any fault in it is only a miss."""
+
+import hashlib
+import os
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import chroma_lint
+from chroma_lint.kb.paths import RECORDS_DIR
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def digest(*parts: str | bytes) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        content = part.encode(errors="surrogatepass") if isinstance(part, str) else part
+        hasher.update(b"%d:%b" % (len(content), content))
+    return hasher.hexdigest()
+
+
+def stamps(paths: Iterable[str | Path]) -> tuple[str, float]:
+    """Return a digest that changes when any of the files does, and the latest change's time."""
+    parts, latest = [], 0.0
+    for path in paths:
+        with suppress(OSError):
+            stat = os.stat(path)  # noqa: PTH116 - thousands of paths
+            parts.append(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
+            latest = max(latest, stat.st_ctime)
+    return digest("\n".join(parts)), latest
+
+
+@cache
+def _tool_stamp() -> str:
+    """The files count as well as the version, so that an edited or reinstalled tool starts anew."""
+    code = Path(chroma_lint.__file__).parent.rglob("*.py")
+    parser = find_spec("libcst")
+    return stamps([*code, *RECORDS_DIR.rglob("*.json"), (parser and parser.origin) or ""])[0]
+
+
+class Cache:
+    """Each name holds one entry, so an edited file replaces its old summary."""
+
+    def __init__(self) -> None:
+        from platformdirs import user_cache_path
+
+        home = os.environ.get("CHROMA_LINT_CACHE_DIR") or user_cache_path("chroma-lint")
+        self.folder = Path(home) / "analysis"
+        self._tool = digest(chroma_lint.__version__, _tool_stamp())
+
+    def get(self, name: str, key: str) -> str | None:
+        with suppress(OSError):
+            seal, _, payload = (self.folder / digest(name)).read_bytes().partition(b"\n")
+            if seal == self._seal(key, payload):
+                return payload.decode()
+        return None
+
+    def put(self, name: str, key: str, text: str) -> None:
+        payload = text.encode()
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            descriptor, draft = tempfile.mkstemp(dir=self.folder)
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(b"%b\n%b" % (self._seal(key, payload), payload))
+            Path(draft).replace(self.folder / digest(name))
+
+    def _seal(self, key: str, payload: bytes) -> bytes:
+        return digest(self._tool, key, payload).encode()
+
+    def prune(self) -> None:
+        """Drop old entries, at most once a day."""
+        marker, now = self.folder / "pruned", time.time()
+        with suppress(OSError):
+            if marker.exists() and now - marker.stat().st_mtime < 24 * 3600:
+                return
+            marker.touch()
+            for entry in self.folder.iterdir():
+                if now - entry.stat().st_mtime > _KEPT_SECONDS:
+                    entry.unlink()

@@ -1,0 +1,115 @@
+"""Finds the files to report on, and the project around them that is read for context."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chroma_lint.project import patterns
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+SUFFIXES = (".py", ".ipynb")
+
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
+_SKIPPED_FOLDERS = {
+    *(".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".direnv", ".ipynb_checkpoints", ".venv"),
+    *(".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__", "__pypackages__"),
+    *("node_modules", "site-packages", "dist-packages", "venv"),
+}
+_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+
+Ignores = list[tuple[str, "GitIgnoreSpec"]]  # by the folder of each .gitignore, outermost first
+
+
+def absolute(path: Path) -> Path:
+    """Fold ".." without following links, so that a file keeps the name that the user gave it."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def is_shared_folder(folder: Path) -> bool:
+    """Tell the folders that hold everything, and so are nobody's project."""
+    return folder.parent == folder or folder in (Path.home(), Path(tempfile.gettempdir()))
+
+
+def project_root(folder: Path) -> Path:
+    """Return the repository or project that holds a folder, or else the best guess at one."""
+    above = []
+    for candidate in (folder, *folder.parents):
+        if is_shared_folder(candidate) or candidate.name in _SKIPPED_FOLDERS:
+            break
+        above.append(candidate)
+    for marks in ((".git",), _PROJECT_FILES):
+        for candidate in above:
+            if any((candidate / mark).exists() for mark in marks):
+                return candidate
+    here = Path.cwd()
+    if here in above and ((here / "src").is_dir() or next(here.glob("*.py"), None)):
+        return here
+    outside = (candidate for candidate in above if not (candidate / "__init__.py").exists())
+    return next(outside, above[-1] if above else folder)
+
+
+def loose_files(folder: Path) -> Iterator[str]:
+    return (path.as_posix() for path in folder.glob("*.py") if path.is_file())
+
+
+def python_files(top: Path) -> Iterator[str]:
+    """Yield the sources under a folder, leaving out environments and what git ignores."""
+    pending = [(top.as_posix(), _ignores_above(top))]
+    while pending:
+        folder, ignores = pending.pop()
+        try:
+            entries = {entry.name: entry for entry in os.scandir(folder)}
+        except OSError:
+            if folder == top.as_posix():
+                raise
+            continue
+        if folder != top.as_posix() and not _ENVIRONMENT_MARKS.isdisjoint(entries):
+            continue
+        if ".gitignore" in entries:
+            ignores = ignores + _read_ignores(Path(folder), ".gitignore")
+        for name, entry in entries.items():
+            path = f"{folder.rstrip('/')}/{name}"
+            if entry.is_dir(follow_symlinks=False):
+                if name not in _SKIPPED_FOLDERS and not _is_ignored(f"{path}/", ignores):
+                    pending.append((path, ignores))
+            # `isfile` is false for a pipe or a broken link, either of which would stop the run.
+            elif name.endswith(SUFFIXES) and os.path.isfile(path):  # noqa: PTH113, SIM102
+                if not _is_ignored(path, ignores):
+                    yield path
+
+
+def is_in_skipped_folder(path: Path, root: Path) -> bool:
+    inside = (folder for folder in path.parents if root in folder.parents)
+    return any(
+        folder.name in _SKIPPED_FOLDERS or (folder / "pyvenv.cfg").exists() for folder in inside
+    )
+
+
+def _ignores_above(top: Path) -> Ignores:
+    root = project_root(top)
+    ignores = _read_ignores(root, ".git/info/exclude")
+    for folder in reversed(top.parents):
+        if folder.is_relative_to(root):
+            ignores += _read_ignores(folder, ".gitignore")
+    # A folder that is named is checked, even if git ignores all of it.
+    return [] if top != root and _is_ignored(f"{top.as_posix()}/", ignores) else ignores
+
+
+def _read_ignores(folder: Path, name: str) -> Ignores:
+    if not (folder / name).is_file():
+        return []
+    text = (folder / name).read_text(encoding="utf-8-sig", errors="replace")
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    return [(folder.as_posix(), patterns.lenient(lines))] if lines else []
+
+
+def _is_ignored(path: str, ignores: Ignores) -> bool:
+    for folder, spec in reversed(ignores):
+        verdict = spec.check_file(path[len(folder) + 1 :]).include
+        if verdict is not None:
+            return verdict
+    return False

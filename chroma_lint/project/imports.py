@@ -1,0 +1,235 @@
+"""Knows a project's files by their bytes alone: which import Chroma, and which import each other.
+
+Paths are absolute strings with forward slashes, because thousands of them are compared per run.
+A module's "base" is its path without ".py" or "/__init__.py".
+"""
+
+import re
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+from posixpath import basename, dirname
+
+_CHROMA = rb"(?:chromadb|langchain_chroma|(?:vector_?stores|document_stores)\.chroma)\b"
+_USES_CHROMA = re.compile(
+    rb"\b(?:from|import)[\s\\]++(?:[\w., ]{0,200}?[., ](?:\\\s+)?)?" + _CHROMA + b"|"
+    rb"(?:import_module|__import__|importorskip)\(\s*\\?[\"']" + _CHROMA + b"|"
+    rb"\b(?:langchain|llama_index)[\w.]*\s+import[^:=]{0,400}?\b(?:Chroma|ChromaVectorStore)\b|"
+    rb"vectorstores\.Chroma\b"
+)
+# Each starts with a literal, which is what makes scanning a whole project quick.
+_FROM_IMPORT = re.compile(
+    rb"from[ \t]+([\w.]+)[ \t\\\r\n]+import\b[ \t]*(\([^)]*+|(?:\\\s+|[^\r\n])*+)"
+)
+_PLAIN_IMPORT = re.compile(rb"\n[ \t]*+import[ \t]+([\w., ]+)")
+_WORD = re.compile(r"\w+")
+
+
+def searchable(path: str, content: bytes) -> bytes:
+    """Make a notebook's JSON, or a file saved as UTF-16, look enough like plain source."""
+    if path.endswith(".ipynb"):
+        content = re.sub(rb'(?:\\r)?\\n(?:",\s*")?|"source":\s*\[?\s*"', b"\n", content)
+    return content.replace(b"\0", b"") if b"\0" in content[:8] else content
+
+
+def uses_chroma(content: bytes) -> bool:
+    return b"hroma" in content and _USES_CHROMA.search(content) is not None
+
+
+def imported_names(content: bytes) -> list[str]:
+    """Return each module that may be imported, with "a.b" as well as "a" for `from a import b`."""
+    names = []
+    for module, members in _FROM_IMPORT.findall(content):
+        name = module.decode()
+        prefix = name if name.endswith(".") else f"{name}."
+        names.append(name)
+        names += [prefix + word for word in re.findall(r"\w+|\*", members.decode("latin-1"))]
+    for modules in _PLAIN_IMPORT.findall(b"\n" + content.removeprefix(b"\xef\xbb\xbf")):
+        names += modules.decode().replace(",", " ").split()
+    return names
+
+
+def _ancestors(path: str) -> Iterator[str]:
+    while (parent := dirname(path)) != path:
+        yield (path := parent)
+
+
+class ModuleIndex:
+    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes]) -> None:
+        self.paths = sorted(paths)
+        self._read = read
+        self._files = {
+            path.removesuffix(".py").removesuffix("/__init__"): path
+            for path in sorted(self.paths, key=len)  # a package wins over a module of its name
+            if path.endswith(".py")
+        }
+        self._resolved: dict[tuple[str, str], str | None] = {}
+        self._imports: dict[str, list[str]] = {}
+        self._words: dict[str, frozenset[str]] = {}
+        self._importers: dict[str, list[str]] = {}
+        self._focus: Collection[str] = set(self.paths)
+
+    def content(self, path: str) -> bytes:
+        return searchable(path, self._read(path))
+
+    @cached_property
+    def _all_seeds(self) -> list[str]:
+        return [path for path in self.paths if uses_chroma(self.content(path))]
+
+    def seeds(self) -> list[str]:
+        """Return the files that import Chroma, or a framework's store."""
+        return [path for path in self._all_seeds if path in self._focus]
+
+    def focus_on(self, paths: Collection[str]) -> None:
+        """Leave out the files that neither use these nor are used along with them."""
+        if len(paths) < len(self.paths) and self._all_seeds:
+            users = _closure(paths, self._dependents)
+            self._focus = _closure(users, self._dependencies)
+
+    def _dependents(self, path: str) -> list[str]:
+        return self._under(path) if basename(path) == "conftest.py" else self.importers(path)
+
+    def _dependencies(self, path: str) -> list[str]:
+        bases = (self.resolve(path, name) for name in self.imports(path))
+        files = (self.file(part) for base in bases if base for part in (base, *_ancestors(base)))
+        return [*filter(None, files), *self.conftests(path)]
+
+    def file(self, base: str) -> str | None:
+        return self._files.get(base)
+
+    @cached_property
+    def _bases(self) -> dict[str, list[str]]:
+        """Map the last part of a name to the modules, packages and plain folders that have it."""
+        found: dict[str, None] = {}
+        for base in self._files:
+            while base not in found and basename(base):
+                found[base] = None
+                base = dirname(base)
+        by_name: dict[str, list[str]] = {}
+        for base in found:
+            by_name.setdefault(basename(base), []).append(base)
+        return by_name
+
+    @cached_property
+    def _all_bases(self) -> set[str]:
+        return {base for bases in self._bases.values() for base in bases}
+
+    def submodule(self, base: str, name: str) -> str | None:
+        return child if (child := f"{base}/{name}") in self._all_bases else None
+
+    def is_sibling(self, importer: str, base: str) -> bool:
+        """Tell whether a module is a single file beside a script, which shadows any library."""
+        return dirname(base) == dirname(importer) and self.file(base) == f"{base}.py"
+
+    def resolve(self, importer: str, name: str) -> str | None:
+        """Return the base of the project module that `name` means in a file, if there is one."""
+        key = (dirname(importer), name)
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def _resolve(self, folder: str, name: str) -> str | None:
+        relative = name.lstrip(".")
+        tail = relative.replace(".", "/")
+        if relative != name:
+            for _ in range(len(name) - len(relative) - 1):
+                folder = dirname(folder)
+            base = f"{folder}/{tail}" if tail else folder
+            return base if base in self._all_bases else None
+        if name.partition(".")[0] in sys.stdlib_module_names:
+            return None
+        # Any folder that is not itself a package may be on the path: the project's root, `src`,
+        # a script's own folder. The nearest one that has the module wins.
+        for root in (folder, *_ancestors(folder)):
+            for base in (f"{root}/{tail}", f"{root}/src/{tail}"):
+                if base in self._all_bases and self._is_importable(base, tail):
+                    return base
+        # A package of another project in the same repository, if only one has that name.
+        others = [
+            base
+            for base in self._bases.get(basename(tail), [])
+            if base.endswith(f"/{tail}") and self._is_top_package(base, tail)
+        ]
+        return others[0] if len(others) == 1 else None
+
+    def _is_package(self, folder: str) -> bool:
+        return self._files.get(folder, "").endswith("/__init__.py")
+
+    def _is_importable(self, base: str, tail: str) -> bool:
+        root = base[: -len(tail) - 1]
+        return not self._is_package(root) or root.endswith("/src")
+
+    def _is_top_package(self, base: str, tail: str) -> bool:
+        root = base[: -len(tail) - 1]
+        return self._is_package(f"{root}/{tail.partition('/')[0]}") and not self._is_package(root)
+
+    def imports(self, path: str) -> list[str]:
+        if path not in self._imports:
+            names = imported_names(self.content(path))
+            # Most names are of classes or libraries; keeping them would only take memory.
+            self._imports[path] = [name for name in dict.fromkeys(names) if self._may_be_ours(name)]
+        return self._imports[path]
+
+    def _may_be_ours(self, name: str) -> bool:
+        last = name.rpartition(".")[2]
+        return last in self._bases or last in ("", "*")
+
+    @cached_property
+    def _importers_by_name(self) -> dict[str, list[tuple[str, str]]]:
+        found: dict[str, list[tuple[str, str]]] = {}
+        for path in self.paths:
+            for name in self.imports(path):
+                last = name.rpartition(".")[2] or basename(self.resolve(path, name) or "")
+                found.setdefault(last, []).append((path, name))
+        return found
+
+    def importers(self, path: str) -> list[str]:
+        """Return the files that import a module."""
+        if path not in self._importers:
+            base = path.removesuffix(".py").removesuffix("/__init__")
+            self._importers[path] = [
+                importer
+                for importer, name in self._importers_by_name.get(basename(base), [])
+                if self.resolve(importer, name) == base
+            ]
+        return self._importers[path]
+
+    def users(self, path: str, names: Collection[str]) -> list[str]:
+        """Return the files that may use any of these names from a module."""
+        stem = basename(path.removesuffix(".py").removesuffix("/__init__"))
+        return [
+            user
+            for user in self._dependents(path)
+            if user in self._focus
+            and (
+                not self.words(user).isdisjoint(names)
+                or any(name.endswith((f"{stem}.*", "..*")) for name in self.imports(user))
+            )
+        ]
+
+    def words(self, path: str) -> frozenset[str]:
+        if path not in self._words:
+            self._words[path] = frozenset(
+                _WORD.findall(self.content(path).decode(errors="replace"))
+            )
+        return self._words[path]
+
+    def mentioning(self, phrases: Iterable[str]) -> list[str]:
+        needles = [phrase.encode() for phrase in phrases]
+        return [path for path in self.paths if any(n in self.content(path) for n in needles)]
+
+    def _under(self, path: str) -> list[str]:
+        return [other for other in self.paths if other.startswith(f"{dirname(path)}/")]
+
+    def conftests(self, path: str) -> list[str]:
+        return [found for folder in _ancestors(path) if (found := self.file(f"{folder}/conftest"))]
+
+
+def _closure(start: Iterable[str], neighbours: Callable[[str], list[str]]) -> set[str]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        fresh = set(neighbours(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
