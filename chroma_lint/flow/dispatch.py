@@ -79,10 +79,7 @@ def _call(atom: Atom, invocation: Invocation) -> Value:
     elif isinstance(atom, Unread):
         passed = frame.world.passed_to_unread
         passed[atom.path] = union(passed.get(atom.path, ()), join(invocation.values()))
-    func = invocation.node.func if isinstance(invocation.node, nodes.Call) else None
-    name = func.attr if isinstance(func, nodes.Attribute) else ""
-    is_forwarded = func is None or frame.values.get(func, (atom,)).count(atom) == 0
-    return library.call_unfollowed((atom,), "" if is_forwarded else name, invocation)
+    return library.call_unfollowed((atom,), invocation.method_name, invocation)
 
 
 def _call_outside_base(base: Super, name: str, invocation: Invocation) -> Value:

@@ -146,7 +146,7 @@ def define(frame: Frame, node: nodes.Function) -> Value:
 
 def _call(frame: Frame, node: nodes.Call) -> Value:
     callee = evaluate(frame, node.func)
-    call = Invocation(frame, node, [], {})
+    call = Invocation(frame, node, [], {}, None, None, getattr(node.func, "attr", ""))
     for arg in node.args:
         value = evaluate(frame, arg.value)
         if arg.keyword:

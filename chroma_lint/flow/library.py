@@ -74,7 +74,7 @@ def _forward(position: int) -> Model:
     """Model a function that calls its argument at `position` with the ones after it."""
 
     def model(call: Invocation) -> Value:
-        rest = replace(call, args=call.args[position + 1 :])
+        rest = replace(call, args=call.args[position + 1 :], method_name="")
         return call.frame.world.call(call.argument(position) or UNKNOWN, rest)
 
     return model

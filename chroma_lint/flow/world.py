@@ -55,6 +55,7 @@ class Invocation:
     keywords: dict[str, Passed]
     more_args: Value | None = None  # from a `*` of unknown length
     more_keywords: Value | None = None  # from a `**` with unknown keys
+    method_name: str = ""  # as written, for a callee of which nothing else is known
 
     @property
     def site(self) -> Site:
