@@ -41,6 +41,12 @@ Topic = Literal[
 ]
 
 
+def _check_help(line: str) -> str:
+    if line[0].isupper() or "\n" in line:
+        raise ValueError("write one line that starts in lower case")
+    return line
+
+
 class _Model(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel, extra="forbid", frozen=True, use_attribute_docstrings=True
@@ -223,7 +229,7 @@ class Record(_Model):
     tags: list[Text] = []
     rules: list[RuleCode] = []
     related: list[Slug] = []
-    help: Annotated[str, Field(pattern=r"^[^A-Z\n][^\n]*$")]
+    help: Annotated[Text, AfterValidator(_check_help)]
     """What to do, in one lower-case line. The linter shows it under a finding."""
     messages: list[Message] = []
     symptoms: list[Symptom] = []

@@ -53,8 +53,9 @@ def verify_record(record: Record, runner: Runner) -> list[Result]:
         if not runner.can_run(example):
             continue
         outcome = runner.run(example)
+        problem: str | None
         if outcome.aborted:
-            claimed, problem = True, outcome.aborted or None
+            claimed, problem = True, outcome.aborted
         elif isinstance(example, FailingExample):
             observations = record.shown_by(example)
             claimed = any(runner.release in seen.versions for seen in observations)
