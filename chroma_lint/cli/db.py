@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from chroma_lint.cli import db_coverage, db_import
 from chroma_lint.errors import UserError, did_you_mean
 from chroma_lint.kb.paths import RECORDS_DIR
 from chroma_lint.terminal import printable
@@ -15,6 +16,10 @@ _RECORDS = click.argument("names", nargs=-1, metavar="[SLUG|FILE|FOLDER]...")
 @click.group("db")
 def command() -> None:
     """Maintain the error records."""
+
+
+command.add_command(db_coverage.command)
+command.add_command(db_import.command)
 
 
 @command.command()
