@@ -52,7 +52,7 @@ def explain(text: str, records: Mapping[str, Record]) -> Explanation:
     last = next((passage for passage in reversed(passages) if passage.message_end), None)
     if sure := [hit for hit in hits if doubt(hit) is None]:
         note = None
-        if last and not any(hit.passage == last for hit in sure):
+        if last and not any(_is_in_chain(hit, last) for hit in sure):
             note = f"The last exception in the text has no record: {_message(last)}"
         return Explanation([_match(hit) for hit in sure], note)
 
@@ -74,6 +74,10 @@ def _named(name: str, records: list[Record]) -> list[Record]:
         or name.upper() in record.rules
         or (is_id and name in message_ids(record))
     ]
+
+
+def _is_in_chain(hit: Hit, last: Passage) -> bool:
+    return hit.passage == last or hit.passage.text[hit.start : hit.end] in last.causes
 
 
 def _match(hit: Hit) -> Match:

@@ -9,11 +9,13 @@ _PLACES = (
     r"^(?P<file>Cell In ?\[[0-9]{1,7}\]), line (?P<line>[0-9]{1,7})",
     r"^File (?P<file>.{1,500}?):(?P<line>[0-9]{1,7})(?:, in |$)",  # IPython 8
     r"^(?P<file>\S{1,500}\.py|<ipython-input-[\w-]{1,40}>) in \S",  # IPython 7 and Colab
-    r"^│ (?P<file>\S.{0,500}?):(?P<line>[0-9]{1,7}) in ",  # rich
+    r"^│ (?P<file>\S.{0,500}?):(?P<line>[0-9]{1,7}) ?in",  # rich
     r"^(?P<file>\S.{0,500}?\.py):(?P<line>[0-9]{1,7}):(?: in |(?P<below> ?\w{0,80}$))",  # pytest
 )
 _PLACE = [re.compile(place) for place in _PLACES]
 _ARROW = re.compile(r"(?:-{1,9}>|│ ❱) +(?P<line>[0-9]{1,7}) (?P<code>.*)")
+# In a narrow terminal, rich continues a long path on the next line of its box.
+_BOXED_PATH = re.compile(r"^(?:│ [^ ❱\n].{0,500}\n){2,20}", re.MULTILINE)
 _LIBRARY = re.compile(
     r"(?:site|dist)-packages/|/lib/python[0-9]|/python[0-9.]*/lib/|^<frozen |(?:^|/)chromadb/"
     r"|\.pyx$|/bin/[\w-]+$",
@@ -35,6 +37,7 @@ def failing_line(frames: str) -> Frame | None:
 
 
 def _read(frames: str) -> Iterator[Frame]:
+    frames = _BOXED_PATH.sub(_join_box_lines, frames)
     lines = [line[:1000] for line in frames.rsplit("\n", _MAX_LINES)[-_MAX_LINES:]]
     places = [
         (number, found)
@@ -56,3 +59,7 @@ def _read(frames: str) -> Iterator[Frame]:
             prefix = lines[number][: place.start()].rstrip()
             code = after[0][len(prefix) :] if after else ""
         yield Frame(place["file"], line, code.strip())
+
+
+def _join_box_lines(lines: re.Match[str]) -> str:
+    return "│ " + "".join(line.strip("│ ") for line in lines[0].splitlines()) + "\n"

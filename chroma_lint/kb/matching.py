@@ -10,16 +10,19 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from chroma_lint.kb import tracebacks
+from chroma_lint.kb.errlookup import message_ids
 from chroma_lint.kb.models import Message, Record
 from chroma_lint.kb.tracebacks import Passage
 
 SYNTAX = {
     # Not "chromatic", nor audio code such as chroma_stft.
     "chroma": r"[Cc]hroma(?:-?db|DB|[A-Z]|_client|_collection|(?![A-Za-z_]))|CHROMA_",
-    "package": r"(?:site|dist)-packages[/\\]{1,2}([A-Za-z0-9_]{1,100})",
+    # Stronger: code of Chroma or of an integration. A project's folder may have any name.
+    "chromaCode": r"chromadb[./\\]|packages[/\\][A-Za-z0-9_/\\]{0,200}chroma",
+    "framePackage": r"(?:site|dist)-packages/([A-Za-z0-9_]{1,100})",
+    "classPackage": r"(?:^| )([a-z_][a-z0-9_]{0,60})\.[A-Za-z0-9_.]{1,100}(?:Error|Exception): $",
 }
-_CHROMA = re.compile(SYNTAX["chroma"])
-_PACKAGE = re.compile(SYNTAX["package"])
+_RE = {name: re.compile(source) for name, source in SYNTAX.items()}
 _PLAIN_START = re.compile(r"(?:(?:[^\\.()[\]{}|?]|\\.)(?![?{]))*")
 
 NEARBY = 200
@@ -42,39 +45,54 @@ class Hit(NamedTuple):
         """It is the message of a traceback, and not a line of a log."""
         return self.start < self.passage.message_end
 
+    @property
+    def before(self) -> str:
+        return self.passage.text[max(self.start - NEARBY, 0) : self.start]
+
+    @property
+    def context(self) -> str:
+        """Where evidence is looked for."""
+        text = self.passage.text
+        if self.raised:
+            return self.passage.frames + text[: min(max(self.end, self.passage.message_end), 2000)]
+        return self.before + text[self.start : self.end + NEARBY]
+
+    @property
+    def has_clue(self) -> bool:
+        if not self.message.clues:
+            return False
+        evidence = _one_quote((self.passage.causes if self.raised else "") + self.context)
+        return any(_one_quote(clue) in evidence for clue in self.message.clues)
+
 
 def doubt(hit: Hit) -> str | None:
     """Say why this hit may not be Chroma's error. None means that it surely is."""
-    message, passage = hit.message, hit.passage
-    if hit.raised:
-        before = passage.text[: hit.start][-NEARBY:]
-        context = passage.frames + passage.text[: max(hit.end, passage.message_end)][:2000]
-    else:
-        before = passage.text[max(hit.start - NEARBY, 0) : hit.start]
-        context = before + passage.text[hit.start : hit.end + NEARBY]
-    names_chroma = _CHROMA.search(context) is not None
+    message = hit.message
     *modules, class_name = (message.exception_class or "").split(".")
+    # Frames of a web framework or test runner come first, so only the last frame counts.
+    last_file = _last_file(hit.passage.frames) if hit.raised else ""
 
-    if hit.raised and not names_chroma:
-        # Frames of a web framework or test runner come first, so only the last frame counts.
-        packages = _PACKAGE.findall(_last_frame(passage.frames))
-        if packages and packages[-1] not in modules:
-            return f"it was raised in the package {packages[-1]}"
+    packages = _RE["framePackage"].findall(last_file) + _RE["classPackage"].findall(hit.before)
+    foreign = [package for package in packages if package not in modules]
+    if foreign and not _RE["chromaCode"].search(hit.context):
+        return f"it comes from the package {foreign[0]}"
     if not message.generic:
         return None
-    if hit.raised and class_name not in before + passage.exception_class:
+    if hit.raised and class_name not in hit.before + hit.passage.exception_class:
         return f"Chroma raises it as {class_name}"
-    if any(_one_quote(clue) in _one_quote(context) for clue in message.clues):
+    if hit.has_clue or (message.source and last_file.endswith(message.source.file)):
         return None
     if hit.raised and message.clues:
         return "other code raises it too, and these frames do not show that cause"
-    return None if names_chroma else "other code raises it too, and nothing here names Chroma"
+    if not _RE["chroma"].search(hit.context):
+        return "other code raises it too, and nothing here names Chroma"
+    return None
 
 
-def _last_frame(frames: str) -> str:
-    """The path of the last file that the frames name."""
+def _last_file(frames: str) -> str:
+    """The last line of the frames that names a file, up to the end of the name."""
     end = max(frames.rfind(ending) for ending in ('.py"', ".py:", ".py in"))
-    return frames[frames.rfind("\n", 0, end) + 1 : end] if end > 0 else ""
+    return frames[frames.rfind("\n", 0, end) + 1 : end + 3].replace("\\", "/") if end > 0 else ""
 
 
 def _one_quote(text: str) -> str:
@@ -85,10 +103,11 @@ def find_hits(text: str, records: Iterable[Record]) -> tuple[list[Hit], list[Pas
     """Return each record's best hit, best first, and the passages that were searched."""
     records = list(records)
     hits, passages = _search(text, records)
-    if len(text) <= MAX_WRAPPED and all(map(doubt, hits)):
+    if not hits and len(text) <= MAX_WRAPPED:
         again, unwrapped = _search(tracebacks.unwrap(text), records)
-        # A hit in doubt stays in doubt: joining lines can hide the frames that told against it.
-        if not hits and again:
+        # Joining lines can take a traceback apart, and so lay its source code open to search.
+        has_traceback = any(passage.message_end for passage in passages)
+        if again := [hit for hit in again if hit.raised or not has_traceback]:
             return again, unwrapped
     return hits, passages
 
@@ -100,21 +119,25 @@ def _search(text: str, records: list[Record]) -> tuple[list[Hit], list[Passage]]
     haystack = _Haystack(passages)
     ranked = []
     for record in records:
-        best = None
         for message in record.messages:
             for place, hit in haystack.hits(record, message):
                 sure = doubt(hit) is None
-                named = (message.exception_class or "").rpartition(".")[2]
-                same_class = hit.passage.exception_class.rpartition(".")[2] == named
-                rank = (sure, record.severity != "info", hit.raised, place, same_class)
-                if best is None or rank > best[0]:
-                    best = (rank, hit)
+                ranked.append((_rank(hit, place, sure), place, hit))
                 if sure and (hit.raised or not haystack.has_raised(message)):
-                    break
-        if best:
-            ranked.append(best)
-    ranked.sort(key=lambda pair: pair[0], reverse=True)
-    return [hit for _, hit in ranked], passages
+                    break  # no earlier hit of this message can rank higher
+    ranked.sort(key=lambda entry: entry[0], reverse=True)
+    best: dict[str, Hit] = {}
+    owners: dict[int, str] = {}  # one place has one record
+    for _, place, hit in ranked:
+        if owners.setdefault(place, hit.record.slug) == hit.record.slug:
+            best.setdefault(hit.record.slug, hit)
+    return list(best.values()), passages
+
+
+def _rank(hit: Hit, place: int, sure: bool) -> tuple[int, ...]:
+    """Higher is better. The last two settle which of two records gets one place."""
+    serious = hit.record.severity != "info"
+    return (sure, serious, hit.raised, place, hit.has_clue, not hit.message.generic)
 
 
 class _Haystack:
@@ -159,17 +182,22 @@ def browser_rules(records: Mapping[str, Record]) -> dict[str, Any]:
         "syntax": {**tracebacks.SYNTAX, **SYNTAX},
         "nearby": NEARBY,
         "maxWrapped": MAX_WRAPPED,
+        "maxChain": tracebacks.MAX_CHAIN,
         "records": [
             {
                 "slug": record.slug,
                 "title": record.title,
                 "severity": record.severity,
                 "rules": record.rules,
+                "ids": message_ids(record),
                 "messages": [
-                    message.model_dump(
-                        by_alias=True,
-                        include={"pattern", "exception_class", "generic", "clues", "errlookup_id"},
-                    )
+                    {
+                        "pattern": message.pattern,
+                        "exceptionClass": message.exception_class,
+                        "generic": message.generic,
+                        "clues": message.clues,
+                        "sourceFile": message.source and message.source.file,
+                    }
                     for message in record.messages
                 ],
             }

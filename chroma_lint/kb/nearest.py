@@ -13,7 +13,8 @@ from chroma_lint.kb.patterns import plain_message
 _WORD = re.compile(r"[a-z]{2,}|[0-9]{3,}")
 _COMMON = "an and are as at be by for from got has in is it my not of on or the to was with"
 _IGNORED = {*_COMMON.split(), "chroma", "chromadb", "error", "errors", "valueerror"}
-_LEAST_SCORE = 0.3
+_LEAST_SCORE = 0.35
+_SHORTEST_FRAGMENT = 15
 
 
 def nearest_records(query: str, records: Sequence[Record]) -> list[Record]:
@@ -28,7 +29,7 @@ def nearest_records(query: str, records: Sequence[Record]) -> list[Record]:
     scored = []
     for record, words in zip(records, vocabularies, strict=True):
         shared = sum(weights[word] for word in words & weights.keys())
-        score = 0.6 * shared / (sum(weights.values()) or 1) + 0.4 * _likeness(query, record)
+        score = 0.5 * shared / (sum(weights.values()) or 1) + 0.5 * _likeness(query, record)
         if score >= _LEAST_SCORE:
             scored.append((score, record))
     return [record for _, record in sorted(scored, key=lambda pair: -pair[0])]
@@ -48,4 +49,10 @@ def _words(text: str) -> set[str]:
 def _likeness(query: str, record: Record) -> float:
     """From 0 to 1, letter by letter, which forgives typing mistakes and changed wording."""
     texts = [record.slug, record.title, *(plain_message(m.example) for m in record.messages)]
-    return max(fuzz.ratio(query.lower(), text[:200].lower()) for text in texts) / 100
+    query, texts = query.lower(), [text[:200].lower() for text in texts]
+    scores = [fuzz.ratio(query, text) for text in texts]
+    if len(query) >= _SHORTEST_FRAGMENT:  # it may be a piece of a message
+        scores += [
+            0.9 * fuzz.partial_ratio(query, text) for text in texts if len(text) > len(query)
+        ]
+    return max(scores) / 100

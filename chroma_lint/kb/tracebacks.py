@@ -21,19 +21,21 @@ _PREFIXES = (
 _ERROR_NAME = r"(?:[A-Z][A-Za-z0-9]{0,60})?(?:Error|Exception|Interrupt|Exit|Iteration)"
 _MODULES = r"[A-Za-z0-9_.]{1,100}\."
 _ERROR = rf"(?:{_MODULES})?{_ERROR_NAME}"
+_LINK = "During handling of the above exception|The above exception was the direct cause"
 
 SYNTAX = {
     # Escape codes: real, spelled out by repr or JSON, or with the escape lost on the clipboard.
     "colour": r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)",
     "spelledColour": r"(?:\\x1b|\\u001b|\\033|#x1B|\^\[)\[[0-9;]{0,40}m|\[[0-9][0-9;]{0,40}m",
     # A line that holds a quoted traceback or message, as in a JSON log.
-    "quotedLine": r'^.*\\(?:n +File |").*',
+    "escapedLine": r'^.*\\(?:n +File |").*',
+    # A quotation from a chat or an email has the mark on every line; pytest has it on one.
+    "unquotedLine": r"^[^>\n]",
+    "quoteMark": r"^> ?",
     "prefix": rf"^(?:(?:{'|'.join(_PREFIXES)})(?: |$)){{1,6}}",
     # Python, IPython and rich; pytest; the next link of a chain.
-    "header": (
-        r"Traceback \(most recent call last\)|\n_{3,200} [^\n]{1,300} _{3}"
-        r"|During handling of the above exception|The above exception was the direct cause"
-    ),
+    "header": rf"Traceback \(most recent call last\)|\n_{{3,200}} [^\n]{{1,300}} _{{3}}|{_LINK}",
+    "link": _LINK,
     # Frames that were copied without their header.
     "firstFrame": (
         r'File "[^"\n]{1,500}", line [0-9]|Cell In ?\[[0-9]|\n>   |\.py:[0-9]{1,7}(?:: in |, in )'
@@ -52,6 +54,8 @@ SYNTAX = {
 _RE = {name: re.compile(source, re.MULTILINE) for name, source in SYNTAX.items()}
 _ESCAPES = (("\\\\", "\0"), ("\\n", "\n"), ('\\"', '"'), ("\\'", "'"), ("\0", "\\"))
 _NARROWEST_TERMINAL = 30
+MAX_CHAIN = 20_000
+"""Characters of the earlier links of a chain that are kept as evidence."""
 
 
 class Passage(NamedTuple):
@@ -63,18 +67,22 @@ class Passage(NamedTuple):
     """With single spaces, as patterns expect."""
     message_end: int
     """A match that starts before this place in the text is the exception's own message."""
+    causes: str = ""
+    """The earlier tracebacks of the same chain."""
 
 
 def clean(text: str) -> str:
     """Take off what terminals and loggers add: colour codes, quoting and line prefixes."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     text = _RE["colour"].sub("", text)
+    if not _RE["unquotedLine"].search(text):
+        text = _RE["quoteMark"].sub("", text)
     if "\\" in text:
-        text = _RE["quotedLine"].sub(_unquote, text)
+        text = _RE["escapedLine"].sub(_unescape, text)
     return _RE["prefix"].sub("", _RE["spelledColour"].sub("", text))
 
 
-def _unquote(line: re.Match[str]) -> str:
+def _unescape(line: re.Match[str]) -> str:
     text = line[0]
     for escape, character in _ESCAPES:
         text = text.replace(escape, character)
@@ -96,8 +104,15 @@ def passages(cleaned: str) -> Iterator[Passage]:
     """Yield the passages of a cleaned text, in order."""
     text = "\n\n" + cleaned  # so that no header is at 0, and a first line follows a line break
     starts = [0, *(header.start() for header in _RE["header"].finditer(text))]
+    chain, linked = "", False
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        yield from _read_section(text[start:end], has_header=start > 0)
+        linked = linked or _RE["link"].match(text, start) is not None
+        for passage in _read_section(text[start:end], has_header=start > 0):
+            if passage.message_end:
+                passage = passage._replace(causes=chain if linked else "")
+                chain = (passage.causes + passage.frames + passage.text[:2000])[-MAX_CHAIN:]
+                linked = False
+            yield passage
 
 
 def _read_section(text: str, *, has_header: bool) -> Iterator[Passage]:

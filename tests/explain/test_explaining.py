@@ -1,0 +1,244 @@
+"""From pasted text to the right record, and to no record for other libraries' errors.
+
+field/ holds real tracebacks, named after their records. layouts/ holds what Python, pytest,
+IPython, rich and loguru printed for one failure, and direct-* for one in the user's own frame.
+"""
+
+import json
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from chroma_lint.kb.explaining import explain
+from chroma_lint.kb.frames import Frame
+from chroma_lint.kb.loading import shipped_records
+
+HERE = Path(__file__).parent
+FIELD = {path.stem: path.read_text("utf-8") for path in sorted(HERE.glob("field/*.txt"))}
+LAYOUTS = {path.stem: path.read_text("utf-8") for path in sorted(HERE.glob("layouts/*.txt"))}
+FORK = "Collection forking is not implemented for Local Chroma"
+ADD = "collection.add(ids=ids, embeddings=[[1.0, 0.0]] * len(ids))"
+
+
+def answer(text):
+    return explain(text, shipped_records())
+
+
+def sure(text):
+    return [match.record.slug for match in answer(text).matches if match.exact]
+
+
+def traceback(last_line, *frames):
+    quoted = "".join(f'  File "{file}", line 7, in run\n    {code}\n' for file, code in frames)
+    return f"Traceback (most recent call last):\n{quoted}{last_line}\n"
+
+
+def installed(file):
+    return f"/app/.venv/lib/python3.11/site-packages/{file}"
+
+
+def prefixed(prefix):
+    return lambda text: "".join(f"{prefix}{line}\n" for line in text.splitlines())
+
+
+DISGUISES = {
+    "plain": str,
+    "windows": lambda text: re.sub(
+        r'"/[^"]*"', lambda path: '"C:' + path[0][1:].replace("/", "\\"), text
+    ).replace("\n", "\r\n"),
+    "compose": prefixed("web-1  | "),
+    "actions": prefixed("2026-03-01T10:00:01.1234567Z "),
+    "heroku": prefixed("2026-03-01T10:00:01.123456+00:00 app[web.1]: "),
+    "syslog": prefixed("Mar  1 10:00:01 host gunicorn[812]: "),
+    "kubernetes": prefixed("2026-03-01T10:00:01.123456789Z stderr F "),
+    "celery": prefixed("[2026-03-01 10:00:01,123: WARNING/ForkPoolWorker-1] "),
+    "logging": prefixed("2026-03-01 10:00:01,123 - ERROR - "),
+    "unknown prefix": prefixed("(worker pid=12) "),
+    "indented": prefixed("    "),
+    "flush left": lambda text: re.sub(r"(?m)^ +", "", text),
+    "markdown quote": prefixed("> "),
+    "json": lambda text: json.dumps({"level": "error", "exc_info": text}),
+    "repr": repr,
+    "no header": lambda text: text.replace("Traceback (most recent call last):\n", ""),
+    "in a log": lambda text: f"INFO starting\nERROR:app:failed\n{text}INFO retrying in 5 s\n",
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_every_field_traceback_gets_its_record_first(disguise):
+    firsts = {slug: sure(DISGUISES[disguise](text))[:1] for slug, text in FIELD.items()}
+    assert firsts == {slug: [slug] for slug in FIELD}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_the_users_line_survives_the_disguise(disguise):
+    frame = answer(DISGUISES[disguise](FIELD["fork-local"])).matches[0].frame
+    assert frame.file in ("/app/bad.py", "C:\\app\\bad.py")
+    assert frame[1:] == (15, 'backup = collection.fork("articles-backup")')
+
+
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if not name.startswith("direct")])
+def test_each_tools_layout_gives_one_record_and_the_users_line(layout):
+    explanation = answer(LAYOUTS[layout])
+    (match,) = explanation.matches  # the source that they quote holds other messages
+    assert (match.record.slug, match.exact, explanation.note) == ("ids-duplicate", True, None)
+    if layout != "pytest-line":  # which shows only Chroma's frame
+        assert (Path(match.frame.file).name, match.frame.line) == ("store.py", 6)
+        assert match.frame.code[:25] == ADD[:25]
+
+
+def test_an_error_in_the_users_own_frame_is_placed():
+    assert answer(LAYOUTS["direct-ipython"]).matches[0].frame == Frame(
+        "Cell In[2]", 4, 'best = result["documents"][0][0]'
+    )
+    assert answer(LAYOUTS["direct-pytest"]).matches[0].frame == Frame(
+        "test_direct.py", 7, 'assert result["documents"][0][0] == "tomato"'
+    )
+
+
+def test_every_message_finds_its_own_record():
+    wrong = []
+    for record in shipped_records().values():
+        for message in record.messages:
+            text = ": ".join(filter(None, [message.exception_class, message.example]))
+            if message.generic and message.exception_class:
+                text = traceback(text, ("/app/main.py", [*message.clues, "chromadb.Client()"][0]))
+            elif message.generic:
+                text = f"{[*message.clues, 'chromadb'][0]} {text}"
+            if sure(text)[:1] != [record.slug]:
+                wrong.append((record.slug, text, sure(text)))
+    assert wrong == []
+
+
+@pytest.mark.parametrize("width", [30, 41, 56, 80])
+def test_lines_wrapped_at_a_word_or_at_the_terminals_edge(width):
+    message = FIELD["where-multiple-keys"].splitlines()[-1]
+    assert sure(textwrap.fill(message, width)) == ["where-multiple-keys"]
+    rows = [
+        line[start : start + width].rstrip()
+        for line in FIELD["dimension-mismatch"].splitlines()
+        for start in range(0, len(line), width)
+    ]
+    assert sure("\n".join(rows)) == ["dimension-mismatch"]
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "\\x1b", "\\u001b", "#x1B", ""])
+def test_colour_codes_inside_a_message(escape):
+    assert sure(FORK.replace("not", f"{escape}[1;31mnot{escape}[0m")) == ["fork-local"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "KeyError: '_type'",
+        "IndexError: list index out of range",
+        "TypeError: 'NoneType' object is not subscriptable",
+        "sqlite3.OperationalError: attempt to write a readonly database",
+        "NotImplementedError",
+        traceback("KeyError: '_type'", ("/app/main.py", 'kind = hit["_type"]')),
+        traceback("KeyError: '_type'", (installed("elasticsearch/helpers.py"), "op = a[key]")),
+        traceback("AttributeError: 'X' object has no attribute '_type'", ("/app/chroma.py", "x")),
+        traceback("IndexError: list index out of range", ("/app/chroma_db.py", "sys.argv[1]")),
+        traceback("TypeError: 'NoneType' object is not subscriptable", ("/app/a.py", "row[0]")),
+        traceback(
+            "TypeError: 'NoneType' object is not subscriptable",
+            (installed("ollama/_client.py"), 'return response["embeddings"]'),
+        ),
+        traceback(
+            "ValueError: Collection notes already exists",
+            ("/app/main.py", 'client.create_collection("notes")'),
+            (installed("qdrant_client/local/qdrant_local.py"), "raise ValueError(text)"),
+        ),
+        traceback(
+            "ValueError: Collection notes already exists",
+            ("/home/me/chroma-demo/main.py", 'client.create_collection("notes")'),
+            ("/home/me/chroma-demo/.venv/lib/site-packages/qdrant_client/local.py", "raise error"),
+        ),
+        traceback(
+            "sqlite3.OperationalError: no such table: collections",
+            ("/app/main.py", "db.execute(query, librosa.feature.chroma_stft(y))"),
+        ),
+        traceback(
+            "httpx.ConnectError: All connection attempts failed",
+            (installed("openai/_base_client.py"), "await self._client.send(request)"),
+            (installed("httpx/_transports/default.py"), "raise mapped_exc(message) from exc"),
+        ),
+        traceback("ZeroDivisionError: division by zero", ("/app/a.py", f'check("{FORK}", 1 / 0)')),
+        "pymongo.errors.CollectionInvalid: collection notes already exists",
+        "sqlalchemy.exc.InvalidRequestError: Collection notes already exists",
+        "using chromadb 1.5.9\n" + "INFO served a page\n" * 50 + "KeyError: '_type'",
+        FIELD["fork-local"].replace(FORK, "") + traceback("KeyError: '_type'", ("/app/a.py", "x")),
+    ],
+)
+def test_look_alikes_get_no_sure_match(text):
+    assert sure(text) == []
+
+
+def test_a_generic_message_is_sure_with_evidence_and_suggested_without():
+    assert sure("chromadb gives KeyError: '_type'") == ["old-client-new-server"]
+    last_frame_only = "\n".join(FIELD["old-client-new-server"].splitlines()[-4:])
+    assert sure(last_frame_only) == ["old-client-new-server"]
+    first = answer("KeyError: '_type'").matches[0]
+    assert (first.record.slug, first.exact) == ("old-client-new-server", False)
+    assert "nothing here names Chroma" in first.doubt
+
+
+def test_the_last_error_comes_first_and_harmless_noise_last():
+    log = FIELD["fork-local"] + FIELD["include-ids"] + FIELD["posthog-capture-noise"]
+    assert sure(log) == ["include-ids", "fork-local", "posthog-capture-noise"]
+
+
+def test_an_unknown_last_exception_is_not_passed_off_as_explained():
+    log = FIELD["posthog-capture-noise"] + traceback("KeyError: 'user'", ("/app/a.py", "x"))
+    assert answer(log).note == "The last exception in the text has no record: KeyError: 'user'"
+
+
+def test_a_log_line_after_a_traceback_does_not_borrow_its_frames():
+    log = traceback("KeyError: 'user'", ("/app/a.py", "x")) + f"WARNING {FORK}\n"
+    assert answer(log).matches[0].frame is None
+
+
+@pytest.mark.parametrize(
+    ("name", "slug"),
+    [
+        ("fork-local", "fork-local"),
+        (" Fork-Local\n", "fork-local"),
+        ("chr001", "fork-local"),
+        ("2574eaca5d886645", "fork-local"),
+        ("7b7c7513d3f55145", "fork-count-local"),
+        ("7B63576167BC5C5D", "fork-count-local"),
+    ],
+)
+def test_names(name, slug):
+    assert sure(name) == [slug]
+
+
+def test_a_rule_gives_all_its_records_and_an_unknown_rule_none():
+    assert {"fork-local", "search-api-local"} <= set(sure("CHR010"))
+    unknown = answer("CHR0001")
+    assert (unknown.matches, unknown.note) == (
+        [],
+        "There is no rule CHR0001; did you mean 'CHR001'?",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "slug"),
+    [
+        ("frok-local", "fork-local"),
+        ("Collection forking is not implemented", "fork-local"),
+        ("duplicate ids", "ids-duplicate"),
+        ("Expected IDs to be uniq", "ids-duplicate"),
+        ("embedding dimension does not match", "dimension-mismatch"),
+    ],
+)
+def test_near_misses_are_suggested(text, slug):
+    first = answer(text).matches[0]
+    assert (first.record.slug, first.exact) == (slug, False)
+
+
+@pytest.mark.parametrize("piece", ["Collection ", "[", "E   ", 'File "', "_", "│ a\n", "\\", "a."])
+def test_repetitive_text_ends_without_a_match(piece):
+    assert sure("Traceback (most recent call last):\n" + piece * 20_000) == []
