@@ -46,7 +46,8 @@ def fork_or_copy(
         supported_spaces=lambda: ["l2", "ip", "cosine"],
     )
     config = {**source.configuration_json, "embedding_function": stored}
-    options: Any = {"configuration": config, "metadata": source.metadata or None}
+    index = {key: value for key, value in metadata.items() if key.startswith("hnsw:")}
+    options: Any = {"configuration": config, "metadata": index or None}
     if schema:  # holds every setting, though Chroma drops the default function from it
         options = {"schema": stored}
         if function.get("name") == "default":

@@ -398,6 +398,24 @@ def counts_the_whole_tree(client, fork, count):
 
 
 @case
+def the_key_alone_makes_a_member(client, fork, count):
+    source = make(client)
+    copy = fork(source, "copy")
+    make(client, "lookalike", size=0, metadata=copy.metadata)
+    assert count(source) == 2
+    copy.modify(metadata={"replaced": True})
+    assert (count(source), count(copy)) == (1, 0)
+
+
+@case
+def half_a_copy_has_neither_the_name_nor_the_key(client, fork, count):
+    source, seen = fork(make(client), "first"), []
+    with _during_copy(client, lambda: seen.extend([names(client), count(source)])):
+        copy = fork(source, "second")
+    assert seen == [["docs", "first", f"partial-copy-{copy.id}"], 1]
+
+
+@case
 def copy_is_independent(client, fork, count):
     source = make(client)
     copy = fork(source, "copy")

@@ -1,3 +1,5 @@
+"""The wrappers on their own. test_end_to_end.py runs `copy_cases` on them once inserted."""
+
 import ast
 import json
 import subprocess
@@ -25,14 +27,6 @@ def store(tmp_path_factory):
 @pytest.fixture
 def remote(store, chroma_server):
     return copy_cases.connect("server", store, chroma_server)
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize("backend", copy_cases.BACKENDS)
-@pytest.mark.parametrize("check", copy_cases.CASES)
-def test_on_real_chroma(check, backend, store, chroma_server):
-    client = copy_cases.connect(backend, store, chroma_server)
-    check(client, guards.fork_or_copy, guards.count_forks)
 
 
 def test_more_records_than_one_get_can_return(store):

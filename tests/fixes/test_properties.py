@@ -9,11 +9,14 @@ import sys
 from types import SimpleNamespace
 from unittest import mock
 
+import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
+from chroma_lint.engine.fixing import fix
+from chroma_lint.engine.linter import Linter
 from chroma_lint.fixes.wrappers import guards_text
-from tests.fixes.fixing import Recorder, fix_bytes
+from tests.fixes.fixing import Recorder
 from tests.fixes.programs import programs
 
 
@@ -31,6 +34,14 @@ def behaviour(content):
     return namespace["__doc__"], output.getvalue(), log
 
 
+def fix_bytes(content, guards_module, folder):
+    path = folder / "program.py"
+    flags = {"guards_module": guards_module} if guards_module else {}
+    files, findings = fix(Linter({"no_cache": True, **flags}), [path], {path: content})
+    assert findings == []
+    return files[0].content if files else content
+
+
 def direct_calls(content):
     return sorted(
         ast.unparse(node)
@@ -44,12 +55,13 @@ def is_subsequence(items, among):
     return all(item in rest for item in items)
 
 
+@pytest.mark.filterwarnings("ignore:The recursion limit")  # the parser raises it
 @seed(1)
 @settings(max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(programs(), st.sampled_from([None, "guards"]))
-def test_promises(program, guards_module):
+def test_promises(tmp_path, program, guards_module):
     content, untouched = program
-    fixed = fix_bytes(content, guards_module)
+    fixed = fix_bytes(content, guards_module, tmp_path)
 
     assert behaviour(fixed) == behaviour(content)
     methods = {re.findall(r"\.(fork\w*)\(", call)[-1] for call in direct_calls(content)}
@@ -63,4 +75,4 @@ def test_promises(program, guards_module):
     assert set(ending.findall(fixed)) <= set(ending.findall(content))
     assert fixed.endswith((b"\n", b"\r")) == content.endswith((b"\n", b"\r"))
 
-    assert fix_bytes(fixed, guards_module) == fixed
+    assert fix_bytes(fixed, guards_module, tmp_path) == fixed
