@@ -82,12 +82,19 @@ def _base_requirements(version: str) -> list[str]:
     return requirements
 
 
+def _uv() -> str | None:
+    return shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")
+
+
+def install_command(python: Path) -> list[str]:
+    if uv := _uv():
+        return [uv, "pip", "install", "--quiet", "--python", str(python)]
+    return [str(python), "-m", "pip", "install", "--quiet"]
+
+
 def _build_commands(folder: Path, python: Path, steps: list[list[str]]) -> list[list[str]]:
-    uv = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")
-    if uv:
+    if uv := _uv():
         create = [uv, "venv", "--quiet", "--python", sys.executable, str(folder)]
-        install = [uv, "pip", "install", "--quiet", "--python", str(python)]
     else:
         create = [sys.executable, "-m", "venv", str(folder)]
-        install = [str(python), "-m", "pip", "install", "--quiet"]
-    return [create, *([*install, "--", *step] for step in steps)]
+    return [create, *([*install_command(python), "--", *step] for step in steps)]
