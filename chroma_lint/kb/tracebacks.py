@@ -21,12 +21,15 @@ _PREFIXES = (
 _ERROR_NAME = r"(?:[A-Z][A-Za-z0-9]{0,60})?(?:Error|Exception|Interrupt|Exit|Iteration)"
 _MODULES = r"[A-Za-z0-9_.]{1,100}\."
 _ERROR = rf"(?:{_MODULES})?{_ERROR_NAME}"
+_STYLE = r"\[[0-9;]{0,40}m"
 _LINK = "During handling of the above exception|The above exception was the direct cause"
 
 SYNTAX = {
     # Escape codes: real, spelled out by repr or JSON, or with the escape lost on the clipboard.
     "colour": r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)",
-    "spelledColour": r"(?:\\x1b|\\u001b|\\033|#x1B|\^\[)\[[0-9;]{0,40}m|\[[0-9][0-9;]{0,40}m",
+    "spelledColour": (
+        rf"\\(?:x1b|u001b|033){_STYLE}|#x1B{_STYLE}|\^\[{_STYLE}|\[[0-9][0-9;]{{0,40}}m"
+    ),
     # A line that holds a quoted traceback or message, as in a JSON log.
     "escapedLine": r'^.*\\(?:n +File |").*',
     # A quotation from a chat or an email has the mark on every line; pytest has it on one.
@@ -97,7 +100,10 @@ def unwrap(text: str) -> str:
         return text
     # One short of the edge: the break fell after a space, which copying dropped.
     endings = {width: "", width - 1: " "}
-    return "".join(line + endings.get(len(line), "\n") for line in lines)
+    return "".join(
+        line + ("\n" if _RE["exception"].match(following) else endings.get(len(line), "\n"))
+        for line, following in zip(lines, [*lines[1:], ""], strict=True)
+    )
 
 
 def passages(cleaned: str) -> Iterator[Passage]:
