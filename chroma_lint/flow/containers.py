@@ -13,6 +13,7 @@ from chroma_lint.flow.values import (
     Product,
     Site,
     Value,
+    accumulate,
     const,
     constant,
     derived,
@@ -51,14 +52,14 @@ def make_box(
 def _put(frame: Frame, box: Box, key: Value, value: Value) -> None:
     known = constant(key)
     old = box.rest if known is None else box.slots.get(known.value)
-    new = union(old or (), value)
+    new = accumulate(old or (), value)
     if new is old:
         return
     if known is None:
         box.rest = new
     else:
         box.slots[known.value] = new
-    box.every = union(box.every, value)
+    box.every = accumulate(box.every, value)
     frame.world.touch(box)
 
 

@@ -21,6 +21,7 @@ BACKEND_VARIABLE = ("environment", "CHROMA_API_IMPL")
 
 
 def clients(call: Invocation, deployments: list[Deployment], *, is_async: bool = False) -> Value:
+    call.frame.world.providers.add(call.frame.scope)
     trail = (Hop(call.site, "the client is built here"),)
     return tuple(
         Handle("Client", deployment, call.site, call.site, is_async, trail=trail)

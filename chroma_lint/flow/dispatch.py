@@ -85,11 +85,11 @@ def _call(atom: Atom, invocation: Invocation) -> Value:
 def _call_outside_base(base: Super, name: str, invocation: Invocation) -> Value:
     frame, receiver = invocation.frame, base.receiver
     if name == "__new__" and isinstance(receiver, Class):
-        instance = Instance(receiver, invocation.node, frame)
+        instance = Instance(receiver, invocation.node)
         objects.register(frame, instance)
         return (instance,)
     if isinstance(receiver, Instance) and receiver.cls is not None:
-        objects.initialise_by_bases(receiver, objects.lineage(frame, receiver.cls), invocation)
+        objects.initialise_by_bases(receiver, objects.lineage(frame.read, receiver.cls), invocation)
     return NONE
 
 

@@ -8,7 +8,13 @@ from collections.abc import Iterator
 
 from chroma_lint.flow import containers, names, objects
 from chroma_lint.flow.annotations import refine
-from chroma_lint.flow.functions import call_function, decorator_names, default_of, fixture_name
+from chroma_lint.flow.functions import (
+    call_function,
+    decorator_names,
+    default_of,
+    enter_function,
+    fixture_name,
+)
 from chroma_lint.flow.values import (
     ANYTHING,
     UNKNOWN,
@@ -44,14 +50,14 @@ def run_entry(entry: Entry) -> None:
     if isinstance(target, Class):
         _build(entry, target, 0)
     elif not _is_method(target):
-        _call_from_outside(entry, target, None, 0)
+        enter_function(target, _outside_call(entry, target, 0, 0))
     else:
         cls = Class(target.parent)
         is_on_class = "classmethod" in decorator_names(target.node)
-        for receiver in (cls,) if is_on_class else entry.read((cls, "instances")):
+        instances = entry.read((cls, "instances"))
+        for receiver in (cls,) if is_on_class else instances:
             if is_on_class or _inherits(entry, receiver, target):
-                _call_from_outside(entry, target, receiver, 0)
-                entry.variables.forget_places()
+                enter_function(target, _method_call(entry, target, receiver, 0))
 
 
 def _is_method(func: Func) -> bool:
@@ -62,7 +68,7 @@ def _is_method(func: Func) -> bool:
 def _inherits(frame: Frame, instance: Atom, func: Func) -> bool:
     if not isinstance(instance, Instance) or instance.cls is None:
         return True
-    found = objects.class_member(frame, objects.lineage(frame, instance.cls), func.node.name)
+    found = objects.class_member(frame, objects.lineage(frame.read, instance.cls), func.node.name)
     return instance.cls.body is func.parent or not found or func in found
 
 
@@ -127,7 +133,7 @@ def _start(world: World, target: Func | Class) -> None:
 
 
 def _build(entry: Entry, cls: Class, depth: int) -> Value:
-    init = objects.class_member(entry, objects.lineage(entry, cls), "__init__")
+    init = objects.class_member(entry, objects.lineage(entry.read, cls), "__init__")
     call = Invocation(entry, cls.body.scope, [], {}, more_keywords=UNKNOWN)
     if init and isinstance(init[0], Func):
         call = _outside_call(entry, init[0], 1, depth)
@@ -135,10 +141,17 @@ def _build(entry: Entry, cls: Class, depth: int) -> Value:
     return objects.instantiate(cls, call)
 
 
+def _method_call(entry: Entry, func: Func, receiver: Atom, depth: int) -> Invocation:
+    call = _outside_call(entry, func, 1, depth, receiver)
+    call.args.append(Passed((receiver,)))
+    return call
+
+
 def _call_from_outside(entry: Entry, func: Func, receiver: Atom | None, depth: int) -> Value:
-    call = _outside_call(entry, func, 0 if receiver is None else 1, depth, receiver)
-    if receiver is not None:
-        call.args.insert(0, Passed((receiver,)))
+    if receiver is None:
+        call = _outside_call(entry, func, 0, depth)
+    else:
+        call = _method_call(entry, func, receiver, depth)
     return containers.unwrap(entry, call_function(func, call), "generator")
 
 

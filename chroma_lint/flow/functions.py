@@ -1,30 +1,20 @@
 """Calls to the project's own functions: binding arguments, and choosing a frame."""
 
-from collections.abc import Hashable
-
 from chroma_lint.flow import containers
 from chroma_lint.flow.annotations import refine
+from chroma_lint.flow.contexts import frame_for
 from chroma_lint.flow.values import (
     UNKNOWN,
     Atom,
     Func,
-    Handle,
     Injected,
-    Instance,
     Partial,
-    Unknown,
-    Unread,
     Value,
     through,
     union,
 )
 from chroma_lint.flow.world import Frame, Invocation
 from chroma_lint.syntax import nodes
-
-# A function gets a frame for each distinct set of arguments. Past these counts, calls share
-# frames: first those that differ only in plain data, then those with the same deployments.
-_EXACT_CONTEXTS = 6
-_OBJECT_CONTEXTS = 100
 
 
 def decorator_names(node: nodes.Function | nodes.Class) -> set[str]:
@@ -43,48 +33,20 @@ def fixture_name(node: nodes.Function) -> str | None:
     return node.name
 
 
-def call_function(func: Func, call: Invocation) -> Value:
-    caller, node = call.frame, func.node
+def enter_function(func: Func, call: Invocation) -> Frame:
+    caller = call.frame
     caller.publish()
     callee = frame_for(func, _bind_arguments(func, call))
     caller.callees[call.node, callee] = None
     caller.world.refresh(callee)
     _take_effects(caller, callee)
+    return callee
+
+
+def call_function(func: Func, call: Invocation) -> Value:
+    caller, callee, node = call.frame, enter_function(func, call), func.node
     note = "" if node.name == "<lambda>" else f"returned by `{node.name}`"
     return through(caller.read((callee, "return")), caller.unit, call.node, note)
-
-
-def frame_for(func: Func, params: dict[str, Value]) -> Frame:
-    world = func.parent.world
-    frames = world.contexts.setdefault(func.node, {})
-    for level, most in enumerate((_EXACT_CONTEXTS, _OBJECT_CONTEXTS, None)):
-        parts = (frozenset([_identity(atom, level) for atom in v]) for v in params.values())
-        key = (level, func.parent if level < 2 else None, *parts)
-        frame = frames.get(key)
-        if frame is not None:
-            break
-        if most is None or len(frames) < most:
-            frame = frames[key] = Frame(world, func.parent.unit, func.node, func.parent)
-            break
-    assert frame is not None
-    for name, value in params.items():
-        old = frame.params.get(name)
-        frame.params[name] = union(old or (), value)
-        if frame.has_run and frame.params[name] is not old:
-            world.stale[frame] = None
-    return frame
-
-
-def _identity(atom: Atom, level: int) -> Hashable:
-    if isinstance(atom, Handle):
-        return atom if level < 2 else atom.deployment
-    if level == 0:
-        return None if isinstance(atom, Unknown | Unread) else atom
-    if isinstance(atom, Instance):
-        return (atom.node, atom.frame) if level == 1 else atom.node
-    if isinstance(atom, Func) and level == 1:
-        return atom.node
-    return None
 
 
 def _bind_arguments(func: Func, call: Invocation) -> dict[str, Value]:

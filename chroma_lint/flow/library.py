@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from chroma_lint.flow import containers, names, objects
 from chroma_lint.flow.annotations import refine
+from chroma_lint.flow.contexts import instance_context
 from chroma_lint.flow.values import (
     NONE,
     TEXT,
@@ -159,7 +160,7 @@ def _open_box(kind: str, content: Model = lambda call: ()) -> Model:
 
 
 def _namespace(call: Invocation) -> Value:
-    instance = Instance(None, call.node, call.frame)
+    instance = Instance(None, call.node, instance_context(call.frame.world, None, call.values()))
     for name, passed in call.keywords.items():
         call.frame.world.write((instance, name), passed.value)
     return (instance,)

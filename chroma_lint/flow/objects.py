@@ -1,10 +1,11 @@
 """The project's own classes and their instances."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 
 from chroma_lint.flow import names
 from chroma_lint.flow.annotations import refine
+from chroma_lint.flow.contexts import instance_context, note_provider
 from chroma_lint.flow.functions import bound, call_function, decorator_names
 from chroma_lint.flow.values import (
     UNKNOWN,
@@ -33,9 +34,9 @@ _PLAIN_BASES = {"object", "ABC", "Generic", "Protocol", "NamedTuple", "BaseModel
 _LONGEST_LINEAGE = 64
 
 
-def lineage(frame: Frame, cls: Class) -> list[Atom]:
+def lineage(read: Callable[[Hashable], Value], cls: Class) -> list[Atom]:
     """Return a class and its bases, in the order of attribute lookup."""
-    bases = frame.read((cls, "bases"))
+    bases = read((cls, "bases"))
     if not bases:
         return [cls]
     order: list[Atom] = [cls]
@@ -44,7 +45,7 @@ def lineage(frame: Frame, cls: Class) -> list[Atom]:
         base = pending.pop()
         order.append(base)
         if isinstance(base, Class):
-            pending += reversed(frame.read((base, "bases")))
+            pending += reversed(read((base, "bases")))
     return list(reversed(dict.fromkeys(reversed(order))))  # a shared base comes last
 
 
@@ -77,7 +78,7 @@ def _lookup_order(frame: Frame, atom: Atom) -> list[Atom]:
         order = _lookup_order(frame, atom.receiver)
         return order[order.index(atom.after) + 1 :] if atom.after in order else []
     cls = atom.cls if isinstance(atom, Instance) else atom
-    return lineage(frame, cls) if isinstance(cls, Class) else []
+    return lineage(frame.read, cls) if isinstance(cls, Class) else []
 
 
 def attribute(frame: Frame, atom: Instance | Class | Super, name: str, node: nodes.Node) -> Value:
@@ -127,7 +128,7 @@ def _as_member(frame: Frame, member: Atom, receiver: Atom, node: nodes.Node) -> 
 
 def call_special(frame: Frame, instance: Instance, name: str, call: Invocation) -> Value | None:
     """Call a method such as `__enter__`, if the project's code defines it."""
-    method = class_member(frame, lineage(frame, instance.cls), name) if instance.cls else None
+    method = class_member(frame, lineage(frame.read, instance.cls), name) if instance.cls else None
     if not method:
         return None
     methods = tuple(bound(atom, instance) for atom in method if isinstance(atom, Func))
@@ -137,11 +138,12 @@ def call_special(frame: Frame, instance: Instance, name: str, call: Invocation) 
 def set_attribute(frame: Frame, owner: Atom, name: str, value: Value, *, is_sure: bool) -> None:
     """Assign an attribute. `is_sure` says that `owner` is the only object that it can be on."""
     if isinstance(owner, Instance) and owner.cls is not None:
-        for cls in lineage(frame, owner.cls):
+        for cls in lineage(frame.read, owner.cls):
             if isinstance(cls, Class) and (setter := frame.read((cls.body, name, "setter"))):
                 args = [Passed((owner,)), Passed(value)]
                 frame.world.call(setter, Invocation(frame, frame.scope, args, {}))
                 return
+    note_provider(frame, value, owner)
     place = (owner.body if isinstance(owner, Class) else owner, name)
     assign_place(frame, place, value, is_sure=is_sure)
 
@@ -156,10 +158,10 @@ def assign_place(frame: Frame, place: tuple[object, str], value: Value, *, is_su
 
 def instantiate(cls: Class, call: Invocation) -> Value:
     frame, world = call.frame, call.frame.world
-    order = lineage(frame, cls)
+    order = lineage(frame.read, cls)
     if _outside_names(order) & {"Enum", "StrEnum", "IntEnum", "TypedDict"}:
         return world.call((External("builtins.dict"),), call) if call.keywords else UNKNOWN
-    instance = Instance(cls, call.node, frame)
+    instance = Instance(cls, call.node, instance_context(world, cls, call.values()))
     if new := class_member(frame, order, "__new__"):
         made = world.call(new, replace(call, args=[Passed((cls,)), *call.args]))
         instances = [atom for atom in made if isinstance(atom, Instance)]
@@ -167,15 +169,24 @@ def instantiate(cls: Class, call: Invocation) -> Value:
             call_special(frame, atom, "__init__", call)
         if instances:
             return tuple(instances)
+    if cls.body.unit.uses_chroma:  # its arguments may choose the backend
+        world.providers.update(_initialisers(order))
     register(frame, instance)
     if call_special(frame, instance, "__init__", call) is None:
         initialise_by_bases(instance, order, call)
     return (instance,)
 
 
+def _initialisers(order: list[Atom]) -> Iterator[nodes.Scope]:
+    for cls in order:
+        for member in cls.body.scope.body if isinstance(cls, Class) else []:
+            if isinstance(member, nodes.Function) and member.name == "__init__":
+                yield member
+
+
 def register(frame: Frame, instance: Instance) -> None:
     assert instance.cls is not None
-    for cls in lineage(frame, instance.cls):
+    for cls in lineage(frame.read, instance.cls):
         if isinstance(cls, Class):
             frame.world.write((cls, "instances"), (instance,))
 
@@ -207,6 +218,7 @@ def initialise_by_bases(instance: Instance, order: list[Atom], call: Invocation)
             value = refine(frame, value, frame.read((fields[name].body, name, "annotation")))
         if not is_plain and any(isinstance(atom, Const) for atom in value):
             value = union(value, UNKNOWN)
+        note_provider(frame, value, instance)
         world.write((instance, name), value)
         world.write((instance, name, "is field"), UNKNOWN)
         world.write((instance, position), value)  # a NamedTuple can be unpacked

@@ -7,7 +7,7 @@ means that nothing is known to get there; treat it as unknown.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 Deployment = Literal["rust", "segment", "server", "cloud", "remote", "unknown"]
 
 _MOST_ALTERNATIVES = 24
-_MOST_OF_A_SORT = 12
+_MOST_OF_A_SORT = 8
+_MOST_PLAIN = 3
 _LONGEST_TRAIL = 40
 
 
@@ -90,7 +91,7 @@ class Class(Atom):
 class Instance(Atom):
     cls: Class | None  # None for a plain namespace
     node: nodes.Node
-    frame: Frame
+    context: Hashable = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +198,31 @@ def union(first: Value, second: Value) -> Value:
         merged = _widened(merged)
         return first if merged == first else merged
     return merged
+
+
+def accumulate(held: Value, value: Value) -> Value:
+    """Like `union`, where each change makes other code run again: plain data soon turns unknown."""
+    if not held or held is value:
+        return value
+    for atom in value:
+        if atom in held:
+            continue
+        if _is_plain(atom) and (ANYTHING in held or sum(map(_is_plain, held)) >= _MOST_PLAIN):
+            if isinstance(atom, Box):
+                atom.is_changed = True  # by whoever gets the unknown that stands for it
+            if ANYTHING in held:
+                continue
+            atom = ANYTHING
+        held = union(held, (atom,))
+    return held
+
+
+def _is_plain(atom: Atom) -> bool:
+    if isinstance(atom, Box):  # an empty one may be a cache that is filled later
+        return bool(atom.every) and not any(isinstance(a, Handle | Instance) for a in atom.every)
+    if isinstance(atom, Product):
+        return atom.api.startswith("Collection.")
+    return atom.value is not None if isinstance(atom, Const) else isinstance(atom, Unknown)
 
 
 def _widened(value: Value) -> Value:

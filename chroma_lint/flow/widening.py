@@ -6,6 +6,7 @@ a Chroma value is passed into it, or if it holds a constant or a base class that
 
 from chroma_lint.flow import frameworks, signatures
 from chroma_lint.flow.functions import fixture_name
+from chroma_lint.flow.objects import lineage
 from chroma_lint.flow.values import (
     Atom,
     Awaitable,
@@ -81,14 +82,20 @@ class _Distances:
             return self._through(atom, holders - 1) or self._on_class(atom.cls, holders - 1)
         if isinstance(atom, Class):
             instances = world.cells.get((atom, "instances"), ())
-            return self._on_class(atom, holders - 1) or self.leads(instances, holders)
+            own = tuple(a for a in instances if isinstance(a, Instance) and a.cls == atom)
+            return self._on_class(atom, holders - 1) or self.leads(own, holders)
         return False
 
     def _on_class(self, cls: Atom | None, holders: int) -> bool:
-        if not isinstance(cls, Class):
-            return False
-        bases = self.world.cells.get((cls, "bases"), ())
-        return self._through(cls.body, holders) or self.leads(bases, holders + 1)
+        order = (
+            lineage(lambda key: self.world.cells.get(key, ()), cls)
+            if isinstance(cls, Class)
+            else []
+        )
+        return any(
+            self._through(base.body, holders) if isinstance(base, Class) else self.leads((base,))
+            for base in order
+        )
 
 
 def _needs_cloud(frame: Frame) -> bool:

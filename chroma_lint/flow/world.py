@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from chroma_lint.flow.values import Atom, Box, Func, Site, Unread, Value, join, union
+from chroma_lint.flow.values import Atom, Box, Class, Func, Site, Unread, Value, accumulate, join
 from chroma_lint.flow.variables import Changes, Place, Variables
 from chroma_lint.project.imports import ModuleIndex
 from chroma_lint.project.sources import Source
@@ -35,6 +35,10 @@ class Unit:
     @cached_property
     def all_nodes(self) -> list[nodes.Node]:
         return list(nodes.walk(self.module))
+
+    @cached_property
+    def uses_chroma(self) -> bool:
+        return "hroma" in self.source.text
 
     def text(self, node: nodes.Node) -> str:
         return self.source.text[node.start : node.end]
@@ -148,12 +152,14 @@ class World:
     wanted: dict[str, None] = field(default_factory=dict)  # unread files that turned out to matter
     passed_to_unread: dict[str, Value] = field(default_factory=dict)
     assigned_attributes: set[str] = field(default_factory=set)
+    providers: set[nodes.Scope] = field(default_factory=set)  # they hand out Chroma values
+    holders: set[Class | None] = field(default_factory=set)  # their instances hold some
     stale: dict[Frame, None] = field(default_factory=dict)
     depth: int = 0
 
     def write(self, key: Hashable, value: Value) -> None:
         old = self.cells.get(key, ())
-        new = union(old, value)
+        new = accumulate(old, value)
         if new is not old:
             self.cells[key] = new
             self.touch(key)
