@@ -16,7 +16,7 @@ _MOST_STEPS = 8
 def lint(context: Context, problems: list[tuple[str, int]]) -> list[Finding]:
     source, settings = context.unit.source, context.settings
     rules = rules_for(source.path, settings)
-    noqa = Noqa(source)
+    noqa = Noqa(source, is_ignored=settings.ignore_noqa)
     reports: dict[tuple[object, ...], tuple[Rule, Report]] = {}
     for rule in rules:
         for report in rule.check(context):

@@ -45,9 +45,9 @@ def _is_selected(rule: Rule, settings: Settings) -> bool:
 class Noqa:
     """As in flake8, lines joined by a backslash or a multi-line string share their comment."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, is_ignored: bool = False) -> None:
         self._source = source
-        self._has_any = NOQA.search(source.text) is not None
+        self._has_any = not is_ignored and NOQA.search(source.text) is not None
 
     @cached_property
     def _starts(self) -> list[int]:

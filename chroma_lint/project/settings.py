@@ -36,6 +36,7 @@ class Settings:
     no_cache: bool = False
     statistics: bool = False
     exit_zero: bool = False
+    ignore_noqa: bool = False
 
 
 class SettingsFinder:
@@ -190,7 +191,7 @@ def _readers(codes: Collection[str]) -> dict[str, Callable[[Any], Any]]:
     flags = ("force-exclude", "fix", "unsafe-fixes", "diff", "no-cache", "statistics", "exit-zero")
     return {
         **dict.fromkeys(("select", "extend-select", "ignore"), selectors),
-        **dict.fromkeys(flags, _flag),
+        **dict.fromkeys((*flags, "ignore-noqa"), _flag),
         "per-file-ignores": per_file,
         "exclude": _patterns,
         "min-severity": _choice(SEVERITIES),

@@ -73,6 +73,16 @@ class Source:
         return self.text[start : ending.start() if ending else None]
 
 
+def encode_source(text: str) -> bytes:
+    """Return unsaved text as it would be saved: in the encoding that it declares."""
+    content = text.encode(errors="replace")
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        return text.encode(encoding.removesuffix("-sig"), "replace")
+    except (SyntaxError, LookupError, UnicodeError):
+        return content  # `read_source` names the fault
+
+
 def read_source(path: Path, content: bytes) -> Source:
     """Decode a file as Python or Jupyter would. Raises UnreadableError."""
     if path.suffix == ".ipynb":
