@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from chroma_lint.engine.linter import Linter
-from chroma_lint.engine.loading import Progress
+from chroma_lint.engine.linter import Linter, Progress
 from chroma_lint.errors import UserError
 from chroma_lint.findings import Finding
 from chroma_lint.output import totals
@@ -115,11 +114,14 @@ def _progress() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    start = time.monotonic()
+    due = time.monotonic() + _QUIET_SECONDS
 
-    def show(done: int, total: int) -> None:
-        if time.monotonic() - start > _QUIET_SECONDS:
-            click.echo(f"\r\x1b[KAnalysing: {done} of {total} files", err=True, nl=False)
+    def show(status: str) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + 0.1
+            spinner = "|/-\\"[int(due * 10) % 4]
+            click.echo(f"\r\x1b[K{spinner} {status}", err=True, nl=False)
 
     try:
         yield show

@@ -1,37 +1,38 @@
 """The one entry point of the command line, the flake8 plugin and the language server."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
 from posixpath import dirname
 from typing import Any
 
-from chroma_lint.engine import reporting, stored
-from chroma_lint.engine.loading import Loaded, Loader, Progress
+from chroma_lint.engine import jobs, stored
+from chroma_lint.engine.jobs import Job, Setup
+from chroma_lint.engine.loading import Loaded, Loader
+from chroma_lint.engine.reporting import not_analysed
+from chroma_lint.engine.workers import Workers
 from chroma_lint.errors import UserError
 from chroma_lint.findings import Finding
-from chroma_lint.flow.guards import Guards
-from chroma_lint.flow.solver import analyse
 from chroma_lint.project import discovery, patterns
-from chroma_lint.project.cache import Cache, digest, stamps
+from chroma_lint.project.cache import Cache, digest, stamp_of, stamps
+from chroma_lint.project.groups import independent_groups
 from chroma_lint.project.imports import ModuleIndex
+from chroma_lint.project.scans import Scan, scan, searchable
 from chroma_lint.project.settings import Settings, SettingsFinder
 from chroma_lint.project.sources import Source
 from chroma_lint.project.target import Target, Targets
-from chroma_lint.rules.base import Context
 from chroma_lint.rules.registry import RULES
-from chroma_lint.syntax.limits import with_deep_stack
 
 # A file changed this recently could change again without its time stamps showing it.
 _SETTLING_SECONDS = 2.0
 
-Setup = dict[str, tuple[Settings, Target]]  # by the path of each file to report on
+Progress = Callable[[str], None]  # told often what is being done
 
 
 class Linter:
-    """Remembers parsed files between checks, and reads everything else afresh each time.
+    """Remembers the files that have not changed between checks; settings are read afresh.
 
     `flags` override pyproject.toml, and are named like the fields of `Settings`. Worker
     processes import the main module again, so only a program that guards it may allow them.
@@ -45,9 +46,10 @@ class Linter:
         may_use_workers: bool = False,
     ) -> None:
         self._flags = flags or {}
-        self._progress = progress
+        self._progress = progress or (lambda status: None)
         self._may_use_workers = may_use_workers
         self._memory: dict[str, Loaded] = {}
+        self._scans: dict[str, tuple[str, Scan]] = {}
         self._finder = SettingsFinder(self._flags, RULES)
 
     def settings(self, path: Path) -> Settings:
@@ -124,39 +126,78 @@ class Linter:
             return []
         is_cached = not any(settings.no_cache for settings, _ in setup.values())
         store = Cache() if is_cached else None
-        loader = Loader(
-            unsaved, self._memory, store, self._progress, may_use_workers=self._may_use_workers
-        )
         if store is None or unsaved:
-            return self._analyse(files, setup, loader)
+            return self._analyse(files, setup, unsaved, store)
         name = "\n".join(["findings", str(root), *setup])
         stamp, last_change = stamps(sorted(files))
         distinct = {pair: str(number) for number, pair in enumerate(dict.fromkeys(setup.values()))}
         key = digest(stamp, repr(distinct), " ".join(distinct[pair] for pair in setup.values()))
         if (text := store.get(name, key)) is not None:
-            return stored.restore(text, loader.read)
-        has_settled = time.time() - last_change > _SETTLING_SECONDS
-        findings = self._analyse(files, setup, loader)
+            return stored.restore(text, Loader({}, {}, None).read)
+        has_settled = _has_settled(last_change)
+        findings = self._analyse(files, setup, unsaved, store)
         if has_settled:
             store.put(name, key, stored.dump(findings))
         store.prune()
         return findings
 
-    def _analyse(self, files: set[str], setup: Setup, loader: Loader) -> list[Finding]:
-        def work() -> list[Finding]:
-            index = ModuleIndex(files, loader.read)
-            index.focus_on(setup)
-            facts = analyse(index, loader.load)
-            guards = Guards(facts)
-            findings = []
-            for path, (settings, target) in setup.items():
-                if path in loader.unreadable:
-                    problems = [(loader.unreadable[path], 0)]
-                    findings += reporting.not_analysed(Source(Path(path), ""), settings, problems)
-                elif path in facts.units:
-                    context = Context(facts.units[path], facts, guards, settings, target)
-                    findings += reporting.lint(context, self._memory[path].problems)
-            return findings
+    def _scan(self, path: str, loader: Loader, unsaved: Mapping[str, bytes]) -> Scan:
+        stamp, changed = ("", time.time()) if path in unsaved else stamp_of(path)
+        if (known := self._scans.get(path)) and known[0] == stamp:
+            return known[1]
+        found = scan(searchable(path, loader.read(path)))
+        if _has_settled(changed) and path not in loader.unreadable:
+            self._scans[path] = (stamp, found)
+        return found
 
-        with closing(loader):
-            return with_deep_stack(work)
+    def _analyse(
+        self, files: set[str], setup: Setup, unsaved: Mapping[str, bytes], store: Cache | None
+    ) -> list[Finding]:
+        workers = Workers(is_allowed=self._may_use_workers)
+        status = ""
+        loader = Loader(unsaved, self._memory, store, workers, lambda: self._progress(status))
+        scans = {}
+        for count, path in enumerate(sorted(files)):
+            self._progress(f"reading file {count:,} of {len(files):,}")
+            scans[path] = self._scan(path, loader, unsaved)
+        findings = [
+            finding
+            for path, cause in loader.unreadable.items()
+            if path in setup
+            for finding in not_analysed(Source(Path(path), ""), setup[path][0], [(cause, 0)])
+        ]
+        sizes = sorted(
+            ((job.size(), job) for job in _jobs(scans, setup, unsaved, store, loader)),
+            key=lambda pair: -pair[0],  # so that workers finish together
+        )
+        queue = [job for _, job in sizes]
+        # When one group is most of the work, workers do better at parsing its files.
+        spare = sum(size for size, _ in sizes[1:])
+        with closing(workers):
+            done = workers.map(jobs.run_in_worker, queue, spare)
+            for count, job in enumerate(queue, 1):
+                status = f"analysing part {count} of {len(queue)}"
+                self._progress(status)
+                text = next(done, None)
+                findings += (
+                    jobs.run(job, loader) if text is None else stored.restore(text, loader.read)
+                )
+        return findings
+
+
+def _jobs(
+    scans: dict[str, Scan],
+    setup: Setup,
+    unsaved: Mapping[str, bytes],
+    store: Cache | None,
+    loader: Loader,
+) -> Iterator[Job]:
+    if not any(found.uses_chroma for found in scans.values()):
+        return
+    for paths in independent_groups(ModuleIndex(scans, loader.read)):
+        if named := {path: setup[path] for path in paths if path in setup}:
+            yield Job({path: scans[path] for path in paths}, named, unsaved, store)
+
+
+def _has_settled(changed: float) -> bool:
+    return time.time() - changed > _SETTLING_SECONDS

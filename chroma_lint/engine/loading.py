@@ -1,25 +1,18 @@
 """Reads and parses files: from memory, from the cache, or in worker processes when that pays."""
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from chroma_lint.engine.workers import Workers
 from chroma_lint.flow.world import Unit
 from chroma_lint.project.cache import Cache, digest
 from chroma_lint.project.sources import MAX_NOTEBOOK_BYTES, Source, UnreadableError, read_source
 from chroma_lint.syntax import nodes
 from chroma_lint.syntax.limits import with_deep_stack
 from chroma_lint.syntax.summary import Summary, from_json, to_json
-
-# Below this much text, starting workers costs more than they save.
-_WORTH_A_POOL = 400_000
-_MOST_WORKERS = 8
-
-Progress = Callable[[int, int], None]  # files parsed, and files found to need it so far
 
 
 class Loaded(NamedTuple):
@@ -42,18 +35,18 @@ class Loader:
         overlays: Mapping[str, bytes],
         memory: dict[str, Loaded],
         cache: Cache | None,
-        progress: Progress | None,
-        *,
-        may_use_workers: bool,
+        workers: Workers | None = None,
+        progress: Callable[[], None] | None = None,
     ) -> None:
         self._overlays = overlays
         self._memory = memory
         self._cache = cache
+        self._workers = workers
         self._progress = progress
-        self._may_use_workers = may_use_workers
-        self._pool: Executor | None = None
-        self._parsed = self._to_parse = 0
         self.unreadable: dict[str, str] = {}
+
+    def problems(self, path: str) -> list[tuple[str, int]]:
+        return self._memory[path].problems
 
     def read(self, path: str) -> bytes:
         if path in self._overlays:
@@ -80,7 +73,6 @@ class Loader:
                 self._keep(path, key, source, from_json(stored))
             else:
                 missing.append((path, key, source))
-        self._to_parse += len(missing)
         missing.sort(key=lambda entry: -len(entry[2].text))  # so that workers finish together
         results = self._parse([source for _, _, source in missing])
         for (path, key, source), result in zip(missing, results, strict=True):
@@ -90,9 +82,8 @@ class Loader:
                     self._cache.put(
                         path, key, result if isinstance(result, str) else to_json(result)
                     )
-            self._parsed += 1
             if self._progress:
-                self._progress(self._parsed, self._to_parse)
+                self._progress()
         return [self._memory[path].unit for path in paths]
 
     def _keep(self, path: str, key: str, source: Source, summary: Summary) -> None:
@@ -101,29 +92,11 @@ class Loader:
     def _parse(self, sources: list[Source]) -> Iterator[Summary | str]:
         """Yield each summary, or its JSON if a worker made it."""
         done = 0
-        if len(sources) > 1 and (pool := self._workers(sources)):
-            with suppress(BrokenExecutor, OSError):  # what is left is parsed here
-                for text in pool.map(_parse_in_worker, sources):
-                    yield text or _parse(sources[done])
-                    done += 1
+        size = sum(len(source.text) for source in sources)
+        for text in self._workers.map(_parse_in_worker, sources, size) if self._workers else ():
+            yield text or _parse(sources[done])
+            done += 1
         yield from map(_parse, sources[done:])
-
-    def _workers(self, sources: list[Source]) -> Executor | None:
-        is_worth_it = sum(len(source.text) for source in sources) > _WORTH_A_POOL
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        if self._pool is None and self._may_use_workers and is_worth_it and (cores or 1) > 1:
-            from concurrent.futures import ProcessPoolExecutor
-            from multiprocessing import get_context
-
-            # Not "fork": this runs in a thread, and a forked copy of that may deadlock.
-            with suppress(OSError, NotImplementedError):
-                workers = min(cores or 1, _MOST_WORKERS)
-                self._pool = ProcessPoolExecutor(workers, get_context("spawn"), _prepare_worker)
-        return self._pool
-
-    def close(self) -> None:
-        if self._pool is not None:
-            self._pool.shutdown(cancel_futures=True)
 
 
 def _broken(cause: str) -> Summary:
@@ -134,13 +107,6 @@ def _parse(source: Source) -> Summary:
     from chroma_lint.syntax.parsing import summarise
 
     return summarise(source)
-
-
-def _prepare_worker() -> None:
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
-    gc.disable()  # trees hold no cycles, and collecting them takes a third of the time
 
 
 def _parse_in_worker(source: Source) -> str | None:

@@ -7,6 +7,7 @@ from chroma_lint.flow.values import (
     Class,
     External,
     Handle,
+    Unknown,
     Unread,
     Value,
     join,
@@ -23,13 +24,11 @@ _CLIENT_TYPES = {
 
 def refine(frame: Frame, value: Value, types: Value) -> Value:
     """Replace the unknown part of a value by whatever has the annotated types."""
-    if ANYTHING not in value or not types:
+    if not types or not any(isinstance(atom, Unknown) for atom in value):
         return value
     typed = join(_of_type(frame, atom) for atom in types)
-    if not typed and not any(isinstance(atom, Class) for atom in types):
-        return value
     if any(isinstance(atom, Handle) and atom.origin is None for atom in typed):
-        return union(tuple(atom for atom in value if atom != ANYTHING), typed)
+        value = tuple(atom for atom in value if atom != ANYTHING)
     return union(value, typed)
 
 

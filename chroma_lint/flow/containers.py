@@ -1,7 +1,6 @@
 """Lists, tuples, sets, dicts, generators and futures."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 
 from chroma_lint.flow.values import (
     NONE,
@@ -95,7 +94,7 @@ def item(frame: Frame, container: Value, key: Value) -> Value:
 def _item(frame: Frame, atom: Atom, key: Const | None) -> Value:
     if isinstance(atom, Product) and len(atom.path) < _DEEPEST_PATH:
         step = key.value if key and isinstance(key.value, str) else "*"
-        return (replace(atom, path=(*atom.path, step)),)
+        return (atom._replace(path=(*atom.path, step)),)
     if not isinstance(atom, Box):
         return () if atom in NONE else derived((atom,))
     frame.read(atom)

@@ -21,7 +21,11 @@ BACKEND_VARIABLE = ("environment", "CHROMA_API_IMPL")
 
 
 def clients(call: Invocation, deployments: list[Deployment], *, is_async: bool = False) -> Value:
-    call.frame.world.providers.add(call.frame.scope)
+    frame, world = call.frame, call.frame.world
+    world.relevance.providers.add(frame.scope)
+    world.relevance.builders.add(frame.scope)
+    if frame.func is not None and frame.func.node.params:  # they may choose the backend
+        world.relevance.want_callers(frame.func)
     trail = (Hop(call.site, "the client is built here"),)
     return tuple(
         Handle("Client", deployment, call.site, call.site, is_async, trail=trail)

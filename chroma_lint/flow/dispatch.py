@@ -1,8 +1,7 @@
 """Calls a value, or reads or assigns its attribute, whatever kind of thing it is."""
 
-from dataclasses import replace
-
 from chroma_lint.flow import chroma, containers, frameworks, library, names, objects, signatures
+from chroma_lint.flow.contexts import holds_chroma, is_chroma
 from chroma_lint.flow.functions import call_function
 from chroma_lint.flow.values import (
     NONE,
@@ -27,6 +26,7 @@ from chroma_lint.flow.values import (
     union,
 )
 from chroma_lint.flow.world import Frame, Invocation, Passed
+from chroma_lint.project.scans import UNIQUE_METHODS
 from chroma_lint.syntax import nodes
 
 # Web frameworks keep one object of this name for the whole application.
@@ -54,7 +54,8 @@ def _call(atom: Atom, invocation: Invocation) -> Value:
     if isinstance(atom, Partial):
         args = [*map(Passed, atom.args), *invocation.args]
         keywords = {name: Passed(value) for name, value in atom.keywords} | invocation.keywords
-        return _call(atom.target, replace(invocation, args=args, keywords=keywords))
+        more = (invocation.more_args, invocation.more_keywords)
+        return _call(atom.target, Invocation(frame, invocation.node, args, keywords, *more))
     if isinstance(atom, Func):
         return call_function(atom, invocation)
     if isinstance(atom, External):
@@ -77,9 +78,18 @@ def _call(atom: Atom, invocation: Invocation) -> Value:
     elif isinstance(atom, Const):
         return ()
     elif isinstance(atom, Unread):
-        passed = frame.world.passed_to_unread
-        passed[atom.path] = union(passed.get(atom.path, ()), join(invocation.values()))
+        _give_to_unread(frame, atom, join(invocation.values()))
     return library.call_unfollowed((atom,), invocation.method_name, invocation)
+
+
+def _give_to_unread(frame: Frame, unread: Unread, value: Value) -> None:
+    world = frame.world
+    if unread.kind == "file":
+        path = str(unread.subject)
+        objects_given = tuple(a for a in value if isinstance(a, Instance) or is_chroma(a))
+        world.passed_to_unread[path] = union(world.passed_to_unread.get(path, ()), objects_given)
+    elif any(map(is_chroma, value)):
+        world.relevance.want((unread,))
 
 
 def _call_outside_base(base: Super, name: str, invocation: Invocation) -> Value:
@@ -127,6 +137,9 @@ def _attribute(frame: Frame, atom: Atom, name: str, node: nodes.Node) -> Value:
     if isinstance(atom, Handle | Product):
         return chroma.attribute(frame, atom, name, Site(frame.unit, node))
     if isinstance(atom, Unread):
+        relevance = frame.world.relevance
+        if name in UNIQUE_METHODS or name in relevance.members:
+            relevance.want((atom,), callers=name in UNIQUE_METHODS)
         return (atom,)
     return () if atom in NONE else UNKNOWN
 
@@ -135,6 +148,9 @@ def set_attribute(frame: Frame, owners: Value, target: nodes.Attribute, value: V
     name = target.attr
     if _is_shared_state(target.value):
         frame.world.write(("shared state", name), value)
+        if any(map(is_chroma, value)) or holds_chroma(frame.world, value):
+            frame.world.shares_state = True
+            frame.world.relevance.names.add(name)
         return
     is_sure = len(owners) == 1
     for owner in owners:
@@ -147,6 +163,6 @@ def set_attribute(frame: Frame, owners: Value, target: nodes.Attribute, value: V
         else:
             containers.escape(frame, value)
             path = frame.world.index.file(owner.base) if isinstance(owner, ModuleRef) else None
-            if path := owner.path if isinstance(owner, Unread) else path:
-                passed = frame.world.passed_to_unread
-                passed[path] = union(passed.get(path, ()), value)
+            for unread in frame.world.unread("file", path) if path else (owner,):
+                if isinstance(unread, Unread):
+                    _give_to_unread(frame, unread, value)

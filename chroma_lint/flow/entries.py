@@ -15,6 +15,7 @@ from chroma_lint.flow.functions import (
     enter_function,
     fixture_name,
 )
+from chroma_lint.flow.relevance import CONSTRUCTORS
 from chroma_lint.flow.values import (
     ANYTHING,
     UNKNOWN,
@@ -31,7 +32,6 @@ from chroma_lint.flow.values import (
 from chroma_lint.flow.world import Frame, Invocation, Passed, World
 from chroma_lint.syntax import nodes
 
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "model_post_init")
 _DEEPEST_INJECTION = 12
 
 
@@ -74,7 +74,7 @@ def _inherits(frame: Frame, instance: Atom, func: Func) -> bool:
 
 def start_uncalled(world: World) -> None:
     """Start callers before what they may call, so that few functions start with less known."""
-    done: set[Func | Class] = set()
+    done = world.started
     while fresh := [target for target in _targets(world) if target not in done]:
         mentioners: dict[str, list[Func | Class]] = {}
         for target in fresh:
@@ -96,12 +96,14 @@ def start_uncalled(world: World) -> None:
 
 def _targets(world: World) -> Iterator[Func | Class]:
     for func in world.functions:
-        if not _is_method(func):
+        if not world.relevance.includes(func):
+            world.relevance.passed_over[func] = None
+        elif not _is_method(func):
             yield func
-            continue
-        yield Class(func.parent)
-        if func.node.name not in _CONSTRUCTORS:
-            yield func
+        elif func.node.name not in CONSTRUCTORS:
+            yield from (Class(func.parent), func)
+        elif not world.relevance.names.isdisjoint(func.node.mentions):
+            yield Class(func.parent)
 
 
 def _scope(target: Func | Class) -> nodes.Scope:
@@ -113,7 +115,7 @@ def _mentions(target: Func | Class) -> list[str]:
     if not isinstance(scope, nodes.Class):
         return scope.mentions
     bases = [(nodes.dotted_name(base.value) or "").rpartition(".")[2] for base in scope.bases]
-    constructors = (s for s in scope.body if isinstance(s, nodes.Scope) and s.name in _CONSTRUCTORS)
+    constructors = (s for s in scope.body if isinstance(s, nodes.Scope) and s.name in CONSTRUCTORS)
     return bases + [name for constructor in constructors for name in constructor.mentions]
 
 
@@ -152,6 +154,7 @@ def _call_from_outside(entry: Entry, func: Func, receiver: Atom | None, depth: i
         call = _outside_call(entry, func, 0, depth)
     else:
         call = _method_call(entry, func, receiver, depth)
+    entry.world.relevance.functions.add(func.node)
     return containers.unwrap(entry, call_function(func, call), "generator")
 
 
@@ -164,7 +167,7 @@ def _outside_call(
             continue
         value = _injected(entry, func, param, receiver, depth + 1)
         if value is None:
-            value = union(UNKNOWN, default_of(func, param, entry))
+            value = union(entry.world.unread("parameter", func), default_of(func, param, entry))
             types = entry.read((func, "annotation", param.name)) if param.annotation else ()
             value = refine(entry, value, types)
         call.keywords[param.name] = Passed(value)
@@ -180,7 +183,7 @@ def _injected(
     default = entry.read((func, "default", param.name)) if param.default else ()
     for atom in (*types, *default):
         if isinstance(atom, Injected):
-            entry.world.want(atom.provider)
+            entry.world.relevance.want(atom.provider)
             return join(_provide(entry, provider, depth) for provider in atom.provider or types)
     if func.node.name.startswith("test") or fixture_name(func.node):
         fixture = _find_fixture(entry, func, param.name)
@@ -216,7 +219,7 @@ def _find_fixture(entry: Entry, user: Func, name: str) -> Func | None:
             homes.append(world.modules[path])
         elif name in world.index.words(path):
             entry.read(("module", path))
-            world.wanted[path] = None
+            world.relevance.files[path] = None
     for home in homes:
         renamed = entry.read((home, name, "fixture"))
         for atom in (*renamed, *names.exported(entry, home, name)):

@@ -41,7 +41,7 @@ def record(
     pending, seen = call.values(), set()
     while pending:
         value = pending.pop()
-        frame.world.want(value)
+        frame.world.relevance.want(value)
         for box in value:
             if isinstance(box, Box) and box not in seen:
                 seen.add(box)

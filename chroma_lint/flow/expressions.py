@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from chroma_lint.flow import containers, dispatch, library, names, objects, operators
+from chroma_lint.flow.contexts import note_attribute, note_return
 from chroma_lint.flow.deployments import BACKEND_VARIABLE
 from chroma_lint.flow.values import (
     NONE,
@@ -104,6 +105,9 @@ def _unpacked(frame: Frame, value: Value, index: Value) -> Value:
 def _assign_item(frame: Frame, target: nodes.Subscript, value: Value) -> None:
     container, key = evaluate(frame, target.value), evaluate(frame, target.index)
     containers.set_item(frame, container, key, value)
+    if isinstance(target.value, nodes.Attribute):
+        for owner in frame.values[target.value.value]:
+            note_attribute(frame, owner, target.value.attr, value)
     for atom in container:
         if isinstance(atom, Product):
             frame.world.write((atom, "changed"), key)
@@ -186,6 +190,8 @@ def _subscript(frame: Frame, node: nodes.Subscript) -> Value:
             call = Invocation(frame, node, [Passed(key)], {})
             got = objects.call_special(frame, atom, "__getitem__", call)
             results.append(_unpacked(frame, (atom,), key) if got is None else got)
+        elif isinstance(atom, Product) and isinstance(node.index, nodes.Sequence):
+            results.append(UNKNOWN)  # an array's `[row, column]` goes down several levels
         elif not is_slice:
             results.append(containers.item(frame, (atom,), key))
         elif isinstance(atom, Box):
@@ -315,6 +321,7 @@ def _walrus(frame: Frame, node: nodes.NamedExpr) -> Value:
 def _yield(frame: Frame, node: nodes.Yield) -> Value:
     value = NONE if node.value is None else evaluate(frame, node.value)
     items = containers.elements(frame, value) if node.is_from else value
+    note_return(frame, items)
     containers.make_box(frame, frame.scope, "generator", rest=through(items, frame.unit, node))
     frame.publish()
     frame.variables.forget_places()

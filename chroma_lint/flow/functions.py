@@ -2,7 +2,7 @@
 
 from chroma_lint.flow import containers
 from chroma_lint.flow.annotations import refine
-from chroma_lint.flow.contexts import frame_for
+from chroma_lint.flow.contexts import frame_for, is_chroma
 from chroma_lint.flow.values import (
     UNKNOWN,
     Atom,
@@ -44,9 +44,28 @@ def enter_function(func: Func, call: Invocation) -> Frame:
 
 
 def call_function(func: Func, call: Invocation) -> Value:
-    caller, callee, node = call.frame, enter_function(func, call), func.node
+    caller, node, world = call.frame, func.node, call.frame.world
+    if not world.relevance.includes(func):
+        if not any(is_chroma(atom) or isinstance(atom, Func) for v in call.values() for atom in v):
+            return _pass_over(func, call)
+        world.relevance.functions.add(node)
+    callee = enter_function(func, call)
     note = "" if node.name == "<lambda>" else f"returned by `{node.name}`"
     return through(caller.read((callee, "return")), caller.unit, call.node, note)
+
+
+def _pass_over(func: Func, call: Invocation) -> Value:
+    frame = call.frame
+    frame.world.relevance.passed_over[func] = None
+    frame.read(("passed over", func))
+    frame.variables.forget_places()
+    for value in call.values():
+        containers.escape(frame, value)
+    for name in func.node.changes:
+        if frame.parent is None and name in frame.variables.current:
+            value = frame.variables.current[name]
+            frame.variables.set(name, frame.with_other_writers(value, func.parent.unit, name))
+    return frame.world.unread("result", func)
 
 
 def _bind_arguments(func: Func, call: Invocation) -> dict[str, Value]:

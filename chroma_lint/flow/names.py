@@ -9,7 +9,6 @@ from chroma_lint.flow.values import (
     Atom,
     External,
     ModuleRef,
-    Unread,
     Value,
     join,
     through,
@@ -56,7 +55,7 @@ def variable(reader: Frame, home: Frame, name: str) -> Value:
     """Read another frame's variable: as it stands now, and as that frame leaves it."""
     if home.is_running and name in home.variables.current:
         reader.world.write((home, name), home.variables.current[name])
-    return reader.read((home, name))
+    return reader.with_other_writers(reader.read((home, name)), home.unit, name)
 
 
 def bind(frame: Frame, name: str, value: Value) -> None:
@@ -108,7 +107,7 @@ def member(frame: Frame, atom: Atom, name: str) -> Value:
         return (ModuleRef(submodule),)
     if home is None:
         path = frame.world.index.file(atom.base)
-        return (Unread(path),) if path else UNKNOWN
+        return frame.world.unread("file", path) if path else UNKNOWN
     return value if value or binds(home.scope, name) else UNKNOWN
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chroma_lint.flow import names
 from chroma_lint.flow.annotations import refine
-from chroma_lint.flow.contexts import instance_context, note_provider
+from chroma_lint.flow.contexts import instance_context, note_attribute
 from chroma_lint.flow.functions import bound, call_function, decorator_names
 from chroma_lint.flow.values import (
     UNKNOWN,
@@ -92,19 +92,24 @@ def attribute(frame: Frame, atom: Instance | Class | Super, name: str, node: nod
         own = frame.read((atom, name))
         if any(isinstance(held, Const) for held in own):
             own = union(own, frame.read((atom, "any attribute")))
+        if atom.cls is not None:
+            own = frame.with_other_writers(own, atom.cls.body.unit, name)
         if own and frame.read((atom, name, "is field")):
             return own
     order = _lookup_order(frame, atom)
     inherited = class_member(frame, order, name)
     if inherited is not None:
         members = join(_as_member(frame, member, receiver, node) for member in inherited)
+        if isinstance(order[0], Class):
+            members = frame.with_other_writers(members, order[0].body.unit, name)
         return union(own, members)
     if wrapped := frame.read((receiver, "wraps")):  # a subclass of a framework's store
         return own or frame.world.attribute(frame, wrapped, name, node)
     if own:
         return own
     if name in frame.world.assigned_attributes:
-        return ()  # the assignment has not run yet
+        # The assignment has not run yet, or is in code that was passed over.
+        return frame.world.unread("attribute", name) if frame.world.is_survey else ()
     types = join(frame.read((c.body, name, "annotation")) for c in order if isinstance(c, Class))
     return refine(frame, derived(tuple(order)), types)
 
@@ -143,7 +148,7 @@ def set_attribute(frame: Frame, owner: Atom, name: str, value: Value, *, is_sure
                 args = [Passed((owner,)), Passed(value)]
                 frame.world.call(setter, Invocation(frame, frame.scope, args, {}))
                 return
-    note_provider(frame, value, owner)
+    note_attribute(frame, owner, name, value)
     place = (owner.body if isinstance(owner, Class) else owner, name)
     assign_place(frame, place, value, is_sure=is_sure)
 
@@ -170,7 +175,7 @@ def instantiate(cls: Class, call: Invocation) -> Value:
         if instances:
             return tuple(instances)
     if cls.body.unit.uses_chroma:  # its arguments may choose the backend
-        world.providers.update(_initialisers(order))
+        world.relevance.providers.update(_initialisers(order))
     register(frame, instance)
     if call_special(frame, instance, "__init__", call) is None:
         initialise_by_bases(instance, order, call)
@@ -218,7 +223,7 @@ def initialise_by_bases(instance: Instance, order: list[Atom], call: Invocation)
             value = refine(frame, value, frame.read((fields[name].body, name, "annotation")))
         if not is_plain and any(isinstance(atom, Const) for atom in value):
             value = union(value, UNKNOWN)
-        note_provider(frame, value, instance)
+        note_attribute(frame, instance, name, value)
         world.write((instance, name), value)
         world.write((instance, name, "is field"), UNKNOWN)
         world.write((instance, position), value)  # a NamedTuple can be unpacked

@@ -1,5 +1,7 @@
 """The parts of chromadb's API that are modelled: names, and positional parameters on 1.5.9."""
 
+from chroma_lint.project.scans import UNIQUE_METHODS
+
 _RECORDS = "ids embeddings metadatas documents images uris"
 _CREATION = "name schema configuration metadata embedding_function data_loader"
 _HTTP = "host port ssl headers settings tenant database"
@@ -38,16 +40,7 @@ PARAMETERS = {
     }.items()
 }
 
-CLOUD_ONLY_METHODS = {
-    "fork",
-    "fork_count",
-    "search",
-    "hybrid_search",
-    "get_indexing_status",
-    "attach_function",
-    "get_attached_function",
-    "detach_function",
-}
+CLOUD_ONLY_METHODS = {*UNIQUE_METHODS, "search", "hybrid_search"}
 
 _STAR_EXPORTS = {
     *(api.removeprefix("chromadb.") for api in PARAMETERS if api.startswith("chromadb.")),

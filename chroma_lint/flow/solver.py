@@ -1,33 +1,43 @@
-"""Runs the analysis: from the files that import Chroma, out to those that its values reach."""
+"""Runs the analysis: from the files that import Chroma, out to those that its values reach.
 
-from collections.abc import Callable, Iterable, Sequence
+A survey comes first. It tells no calls apart, so it is quick, and it finds out which files and
+functions matter. The exact run then starts afresh on those, since cells never shrink and the
+survey's still hold guesses about code that it took up later.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from chroma_lint.flow import dispatch, entries, statements
 from chroma_lint.flow.facts import Facts
-from chroma_lint.flow.widening import files_to_add
+from chroma_lint.flow.relevance import Relevance
+from chroma_lint.flow.widening import widen
 from chroma_lint.flow.world import Frame, Unit, World
 from chroma_lint.project.imports import ModuleIndex
+from chroma_lint.syntax import nodes
 
 
 def analyse(index: ModuleIndex, load: Callable[[Sequence[str]], Iterable[Unit]]) -> Facts:
     """Analyse a project. `load` parses files, and gives an empty module for one that is broken."""
-    world = _new_world(index)
-    paths = index.seeds()
-    rounds = 0
-    while paths:
-        _add(world, load(paths))
-        paths = files_to_add(world)
-        rounds += 1
-    if rounds > 1:
-        # Cells never shrink, so they still hold guesses about files that were read later.
-        units = sorted(world.units.values(), key=lambda unit: unit.path)
-        world = _new_world(index)
-        _add(world, units)
+    survey = _new_world(index, Relevance(), is_survey=True)
+    relevance, paths = survey.relevance, index.seeds()
+    while paths or any(map(relevance.includes, relevance.passed_over)):
+        _add(survey, load(paths))
+        paths = widen(survey)
+    world = _new_world(index, relevance, is_survey=False)
+    _add(world, sorted(survey.units.values(), key=lambda unit: unit.path))
     return Facts(world)
 
 
-def _new_world(index: ModuleIndex) -> World:
-    return World(index, _execute, dispatch.call, dispatch.attribute)
+def _new_world(index: ModuleIndex, relevance: Relevance, *, is_survey: bool) -> World:
+    return World(index, _execute, dispatch.call, dispatch.attribute, relevance, is_survey)
+
+
+def _outermost_functions(body: Iterable[nodes.Node]) -> Iterator[nodes.Function]:
+    for node in body:
+        if isinstance(node, nodes.Function):
+            yield node
+        elif isinstance(node, nodes.Class | nodes.If | nodes.Try | nodes.Handler | nodes.With):
+            yield from _outermost_functions(nodes.children(node))
 
 
 def _execute(frame: Frame) -> None:
@@ -42,7 +52,13 @@ def _add(world: World, units: Iterable[Unit]) -> None:
         frame = Frame(world, unit, unit.module, None)
         world.units[unit.path], world.modules[unit.path] = unit, frame
         world.assigned_attributes.update(unit.module.attributes)
+        for function in _outermost_functions(unit.module.body):
+            for name in function.changes:
+                world.assigners.setdefault(name, []).append((unit, function))
         world.roots[frame] = world.stale[frame] = None
         world.touch(("module", unit.path))
+    for func in [func for func in world.relevance.passed_over if world.relevance.includes(func)]:
+        del world.relevance.passed_over[func]
+        world.touch(("passed over", func))
     world.settle()
     entries.start_uncalled(world)

@@ -6,7 +6,7 @@ from typing import Any
 
 from chroma_lint.flow import containers, library, names, operators
 from chroma_lint.flow.annotations import refine
-from chroma_lint.flow.contexts import note_provider
+from chroma_lint.flow.contexts import note_return
 from chroma_lint.flow.expressions import (
     annotation,
     assign,
@@ -89,7 +89,7 @@ def _leave(frame: Frame, value: Value) -> None:
         if scope.returns is not None:
             types = frame.read((Func(scope, frame.parent), "annotation", "return"))
             value = refine(frame, value, types)
-        note_provider(frame, value)
+        note_return(frame, value)
         world.write((frame, "return"), value)
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # "segment" is embedded too. "server" is HTTP to loopback; "remote" is HTTP to any other host.
 Deployment = Literal["rust", "segment", "server", "cloud", "remote", "unknown"]
+UnreadKind = Literal["file", "result", "parameter", "attribute"]
 
 _MOST_ALTERNATIVES = 24
 _MOST_OF_A_SORT = 8
@@ -37,71 +38,55 @@ class Hop(NamedTuple):
     note: str
 
 
-class Atom:
-    """One thing that an expression may be."""
-
-    __slots__ = ()
-
-
-Value = tuple[Atom, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Unknown(Atom):
+@dataclass(frozen=True, slots=True, eq=False)
+class Unknown:
     is_text: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Unread(Atom):
-    """Something from a project file that has not been parsed. It may be read if it matters."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Unread(Unknown):
+    """Unknown only because the code that gives it was passed over; see `relevance`."""
 
-    path: str
+    kind: UnreadKind = "file"
+    subject: str | Func = ""  # a path, a function, or an attribute's name
 
 
-@dataclass(frozen=True, slots=True)
-class Const(Atom):
+class Const(NamedTuple):
     value: nodes.Scalar
     type: type  # keeps 1, 1.0 and True apart
 
 
-@dataclass(frozen=True, slots=True)
-class External(Atom):
+class External(NamedTuple):
     """Something from outside the project, by dotted name, such as "builtins.len"."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class ModuleRef(Atom):
+class ModuleRef(NamedTuple):
     base: str  # its path, without ".py" or "/__init__.py"
 
 
-@dataclass(frozen=True, slots=True)
-class Func(Atom):
+class Func(NamedTuple):
     node: nodes.Function
     parent: Frame  # where it was defined: a module, a function or a class body
 
 
-@dataclass(frozen=True, slots=True)
-class Class(Atom):
+class Class(NamedTuple):
     body: Frame
 
 
-@dataclass(frozen=True, slots=True)
-class Instance(Atom):
+class Instance(NamedTuple):
     cls: Class | None  # None for a plain namespace
     node: nodes.Node
     context: Hashable = None
 
 
-@dataclass(frozen=True, slots=True)
-class Super(Atom):
+class Super(NamedTuple):
     receiver: Atom
     after: Class
 
 
-@dataclass(frozen=True, slots=True)
-class Partial(Atom):
+class Partial(NamedTuple):
     """A callable with some arguments in place: a bound method, or `functools.partial`."""
 
     target: Atom
@@ -109,15 +94,14 @@ class Partial(Atom):
     keywords: tuple[tuple[str, Value], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Injected(Atom):
+class Injected(NamedTuple):
     """FastAPI's `Depends(provider)`."""
 
     provider: Value
 
 
 @dataclass(eq=False, slots=True)
-class Box(Atom):
+class Box:
     """A container: "list", "tuple", "set", "dict", "generator" or "future"."""
 
     kind: str
@@ -130,7 +114,7 @@ class Box(Atom):
 
 
 @dataclass(frozen=True, slots=True)
-class Handle(Atom):
+class Handle:
     """A Chroma client, a collection, or a framework's store around them."""
 
     kind: str  # "Client", "Collection", or a key of `frameworks.STORES`
@@ -142,8 +126,7 @@ class Handle(Atom):
     trail: tuple[Hop, ...] = field(default=(), compare=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Method(Atom):
+class Method(NamedTuple):
     """A method of a handle, a product or a box, and where it was looked up."""
 
     receiver: Atom
@@ -151,8 +134,7 @@ class Method(Atom):
     site: Site
 
 
-@dataclass(frozen=True, slots=True)
-class Product(Atom):
+class Product(NamedTuple):
     """Any other result of a Chroma call: a `Settings`, a `Schema`, what `get` returned, ...
 
     `path` is what was taken from it: `result["embeddings"][0]` has ("embeddings", "*").
@@ -164,13 +146,32 @@ class Product(Atom):
     path: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Awaitable(Atom):
+class Awaitable(NamedTuple):
     """The coroutine that an async Chroma call returns."""
 
     result: Value
     site: Site
 
+
+# One thing that an expression may be. Most are tuples because those hash and compare quickly.
+Atom = (
+    Unknown
+    | Const
+    | External
+    | ModuleRef
+    | Func
+    | Class
+    | Instance
+    | Super
+    | Partial
+    | Injected
+    | Box
+    | Handle
+    | Method
+    | Product
+    | Awaitable
+)
+Value = tuple[Atom, ...]
 
 ANYTHING = Unknown()
 UNKNOWN: Value = (ANYTHING,)
@@ -207,7 +208,10 @@ def accumulate(held: Value, value: Value) -> Value:
     for atom in value:
         if atom in held:
             continue
-        if _is_plain(atom) and (ANYTHING in held or sum(map(_is_plain, held)) >= _MOST_PLAIN):
+        if type(atom) is Unread:
+            if sum(type(other) is Unread for other in held) >= _MOST_PLAIN:
+                continue
+        elif _is_plain(atom) and (ANYTHING in held or sum(map(_is_plain, held)) >= _MOST_PLAIN):
             if isinstance(atom, Box):
                 atom.is_changed = True  # by whoever gets the unknown that stands for it
             if ANYTHING in held:
@@ -222,7 +226,7 @@ def _is_plain(atom: Atom) -> bool:
         return bool(atom.every) and not any(isinstance(a, Handle | Instance) for a in atom.every)
     if isinstance(atom, Product):
         return atom.api.startswith("Collection.")
-    return atom.value is not None if isinstance(atom, Const) else isinstance(atom, Unknown)
+    return atom.value is not None if isinstance(atom, Const) else type(atom) is Unknown
 
 
 def _widened(value: Value) -> Value:
@@ -269,7 +273,7 @@ def constant(value: Value) -> Const | None:
 
 
 def derived(*values: Value) -> Value:
-    """The result of an operation that is not followed. It remembers unread files."""
+    """The result of an operation that is not followed. It remembers what was passed over."""
     for value in values:
         for atom in value:
             if type(atom) is Unread:

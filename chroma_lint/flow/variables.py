@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from chroma_lint.flow.values import Atom, Value, join
+from chroma_lint.flow.values import Value, join
 
 # A name, or a place outside the frame that it has just assigned: an attribute or a global.
-Place = tuple["Atom | object", str]
+Place = tuple[object, str]
 Key = str | Place
 Changes = dict[Key, Value | None]
 

@@ -11,7 +11,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from chroma_lint.flow.values import Atom, Box, Class, Func, Site, Unread, Value, accumulate, join
+from chroma_lint.flow.relevance import Relevance
+from chroma_lint.flow.values import (
+    UNKNOWN,
+    Atom,
+    Box,
+    Class,
+    Const,
+    Func,
+    Site,
+    Unread,
+    UnreadKind,
+    Value,
+    accumulate,
+    union,
+)
 from chroma_lint.flow.variables import Changes, Place, Variables
 from chroma_lint.project.imports import ModuleIndex
 from chroma_lint.project.sources import Source
@@ -117,7 +131,13 @@ class Frame:
         self.exits: list[dict[Place, Value]] = []
         self.loops: list[tuple[int, list[Changes], list[Changes]]] = []  # mark, breaks, continues
         self.unpublished: dict[Place, Value] = {}
-        self.tested: Value = ()  # the unread files on which its conditions depend
+        self.tested: Value = ()  # what was passed over that its conditions depend on
+
+    @property
+    def func(self) -> Func | None:
+        if isinstance(self.scope, nodes.Function) and self.parent is not None:
+            return Func(self.scope, self.parent)
+        return None
 
     def read(self, key: Hashable) -> Value:
         world = self.world
@@ -126,6 +146,16 @@ class Frame:
         else:
             readers[self] = None
         return world.cells.get(key, ())
+
+    def with_other_writers(self, value: Value, unit: Unit, name: str) -> Value:
+        """Add doubt to plain data in an attribute or global that skipped code may change."""
+        if all(not isinstance(atom, Const | Box) for atom in value):
+            return value
+        world = self.world
+        for home, scope in world.assigners.get(name, ()):
+            if home is unit and scope not in world.relevance.functions:
+                return union(value, world.unread("attribute", name))
+        return value
 
     def publish(self) -> None:
         """Let other frames see the places assigned so far; overwritten values never show."""
@@ -142,6 +172,8 @@ class World:
     execute: Callable[[Frame], None]
     call: Callable[[Value, Invocation], Value]
     attribute: Callable[[Frame, Value, str, nodes.Node], Value]
+    relevance: Relevance
+    is_survey: bool
     units: dict[str, Unit] = field(default_factory=dict)
     modules: dict[str, Frame] = field(default_factory=dict)
     contexts: dict[nodes.Scope, dict[Hashable, Frame]] = field(default_factory=dict)
@@ -149,11 +181,12 @@ class World:
     roots: dict[Frame, None] = field(default_factory=dict)  # frames that outside code may start
     cells: dict[Hashable, Value] = field(default_factory=dict)
     readers: dict[Hashable, dict[Frame, None]] = field(default_factory=dict)
-    wanted: dict[str, None] = field(default_factory=dict)  # unread files that turned out to matter
     passed_to_unread: dict[str, Value] = field(default_factory=dict)
+    assigners: dict[str, list[tuple[Unit, nodes.Scope]]] = field(default_factory=dict)  # by name
     assigned_attributes: set[str] = field(default_factory=set)
-    providers: set[nodes.Scope] = field(default_factory=set)  # they hand out Chroma values
-    holders: set[Class | None] = field(default_factory=set)  # their instances hold some
+    started: set[Func | Class] = field(default_factory=set)
+    shares_state: bool = False  # a Chroma value is kept in a web framework's state
+
     stale: dict[Frame, None] = field(default_factory=dict)
     depth: int = 0
 
@@ -164,14 +197,14 @@ class World:
             self.cells[key] = new
             self.touch(key)
 
+    def unread(self, kind: UnreadKind, subject: str | Func) -> Value:
+        if not self.is_survey:  # nothing more is taken up
+            return UNKNOWN
+        return self.cells.setdefault(("unread", kind, subject), (Unread(False, kind, subject),))
+
     def touch(self, key: Hashable) -> None:
         if readers := self.readers.pop(key, None):
             self.stale.update(readers)
-
-    def want(self, *values: Value) -> None:
-        for atom in join(values):
-            if isinstance(atom, Unread):
-                self.wanted[atom.path] = None
 
     def refresh(self, frame: Frame) -> None:
         """Bring a frame up to date, so that its caller need not run again for it."""

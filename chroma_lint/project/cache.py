@@ -24,15 +24,19 @@ def digest(*parts: str | bytes) -> str:
     return hasher.hexdigest()
 
 
+def stamp_of(path: str | Path) -> tuple[str, float]:
+    """Return a text that changes when a file does, and the time of its last change."""
+    try:
+        stat = os.stat(path)  # noqa: PTH116 - thousands of paths
+    except OSError:
+        return "missing", time.time()
+    changed = max(stat.st_ctime, min(stat.st_mtime, time.time()))
+    return f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}", changed
+
+
 def stamps(paths: Iterable[str | Path]) -> tuple[str, float]:
-    """Return a digest that changes when any of the files does, and the latest change's time."""
-    parts, latest = [], 0.0
-    for path in paths:
-        with suppress(OSError):
-            stat = os.stat(path)  # noqa: PTH116 - thousands of paths
-            parts.append(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
-            latest = max(latest, stat.st_ctime)
-    return digest("\n".join(parts)), latest
+    found = [stamp_of(path) for path in paths]
+    return digest("\n".join(text for text, _ in found)), max(changed for _, changed in found)
 
 
 @cache

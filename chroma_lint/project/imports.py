@@ -1,4 +1,4 @@
-"""Knows a project's files by their bytes alone: which import Chroma, and which import each other.
+"""Resolves imports to a project's files, and finds who imports whom, without parsing.
 
 Paths are absolute strings with forward slashes, because thousands of them are compared per run.
 A module's "base" is its path without ".py" or "/__init__.py".
@@ -6,57 +6,25 @@ A module's "base" is its path without ".py" or "/__init__.py".
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from posixpath import basename, dirname
 
-_CHROMA = rb"(?:chromadb|langchain_chroma|(?:vector_?stores|document_stores)\.chroma)\b"
-_USES_CHROMA = re.compile(
-    rb"\b(?:from|import)[\s\\]++(?:[\w., ]{0,200}?[., ](?:\\\s+)?)?" + _CHROMA + b"|"
-    rb"(?:import_module|__import__|importorskip)\(\s*\\?[\"']" + _CHROMA + b"|"
-    rb"\b(?:langchain|llama_index)[\w.]*\s+import[^:=]{0,400}?\b(?:Chroma|ChromaVectorStore)\b|"
-    rb"vectorstores\.Chroma\b"
-)
-# Each starts with a literal, which is what makes scanning a whole project quick.
-_FROM_IMPORT = re.compile(
-    rb"from[ \t]+([\w.]+)[ \t\\\r\n]+import\b[ \t]*(\([^)]*+|(?:\\\s+|[^\r\n])*+)"
-)
-_PLAIN_IMPORT = re.compile(rb"\n[ \t]*+import[ \t]+([\w., ]+)")
+from chroma_lint.project.scans import Scan, searchable
+
+_FOREIGN_ATTRIBUTE = re.compile(r"\.(?<!\bself\.)\w+")
 _WORD = re.compile(r"\w+")
 
 
-def searchable(path: str, content: bytes) -> bytes:
-    """Make a notebook's JSON, or a file saved as UTF-16, look enough like plain source."""
-    if path.endswith(".ipynb"):
-        content = re.sub(rb'(?:\\r)?\\n(?:",\s*")?|"source":\s*\[?\s*"', b"\n", content)
-    return content.replace(b"\0", b"") if b"\0" in content[:8] else content
-
-
-def uses_chroma(content: bytes) -> bool:
-    return b"hroma" in content and _USES_CHROMA.search(content) is not None
-
-
-def imported_names(content: bytes) -> list[str]:
-    """Return each module that may be imported, with "a.b" as well as "a" for `from a import b`."""
-    names = []
-    for module, members in _FROM_IMPORT.findall(content):
-        name = module.decode()
-        prefix = name if name.endswith(".") else f"{name}."
-        names.append(name)
-        names += [prefix + word for word in re.findall(r"\w+|\*", members.decode("latin-1"))]
-    for modules in _PLAIN_IMPORT.findall(b"\n" + content.removeprefix(b"\xef\xbb\xbf")):
-        names += modules.decode().replace(",", " ").split()
-    return names
-
-
-def _ancestors(path: str) -> Iterator[str]:
+def ancestors(path: str) -> Iterator[str]:
     while (parent := dirname(path)) != path:
         yield (path := parent)
 
 
 class ModuleIndex:
-    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes]) -> None:
-        self.paths = sorted(paths)
+    def __init__(self, scans: Mapping[str, Scan], read: Callable[[str], bytes]) -> None:
+        self.scans = scans
+        self.paths = sorted(scans)
         self._read = read
         self._files = {
             path.removesuffix(".py").removesuffix("/__init__"): path
@@ -66,23 +34,26 @@ class ModuleIndex:
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._imports: dict[str, list[str]] = {}
         self._words: dict[str, frozenset[str]] = {}
+        self._attributes: dict[str, frozenset[str]] = {}
+        self._mentioning: dict[tuple[bytes, ...], list[str]] = {}
         self._importers: dict[str, list[str]] = {}
         self._focus: Collection[str] = set(self.paths)
 
     def content(self, path: str) -> bytes:
         return searchable(path, self._read(path))
 
-    @cached_property
-    def _all_seeds(self) -> list[str]:
-        return [path for path in self.paths if uses_chroma(self.content(path))]
-
     def seeds(self) -> list[str]:
-        """Return the files that import Chroma, or a framework's store."""
-        return [path for path in self._all_seeds if path in self._focus]
+        """Return the files from which the analysis starts."""
+        scans = {path: scan for path, scan in self.scans.items() if path in self._focus}
+        if not any(scan.uses_chroma for scan in scans.values()):
+            return []
+        return sorted(
+            path for path, scan in scans.items() if scan.uses_chroma or scan.has_unique_method
+        )
 
     def focus_on(self, paths: Collection[str]) -> None:
         """Leave out the files that neither use these nor are used along with them."""
-        if len(paths) < len(self.paths) and self._all_seeds:
+        if len(paths) < len(self.paths):
             users = _closure(paths, self._dependents)
             self._focus = _closure(users, self._dependencies)
 
@@ -91,7 +62,7 @@ class ModuleIndex:
 
     def _dependencies(self, path: str) -> list[str]:
         bases = (self.resolve(path, name) for name in self.imports(path))
-        files = (self.file(part) for base in bases if base for part in (base, *_ancestors(base)))
+        files = (self.file(part) for base in bases if base for part in (base, *ancestors(base)))
         return [*filter(None, files), *self.conftests(path)]
 
     def file(self, base: str) -> str | None:
@@ -136,11 +107,11 @@ class ModuleIndex:
                 folder = dirname(folder)
             base = f"{folder}/{tail}" if tail else folder
             return base if base in self._all_bases else None
-        if name.partition(".")[0] in sys.stdlib_module_names:
+        if name.partition(".")[0] in sys.stdlib_module_names or not self._may_be_ours(name):
             return None
         # Any folder that is not itself a package may be on the path: the project's root, `src`,
         # a script's own folder. The nearest one that has the module wins.
-        for root in (folder, *_ancestors(folder)):
+        for root in (folder, *ancestors(folder)):
             for base in (f"{root}/{tail}", f"{root}/src/{tail}"):
                 if base in self._all_bases and self._is_importable(base, tail):
                     return base
@@ -165,7 +136,7 @@ class ModuleIndex:
 
     def imports(self, path: str) -> list[str]:
         if path not in self._imports:
-            names = imported_names(self.content(path))
+            names = self.scans[path].names()
             # Most names are of classes or libraries; keeping them would only take memory.
             self._imports[path] = [name for name in dict.fromkeys(names) if self._may_be_ours(name)]
         return self._imports[path]
@@ -196,6 +167,8 @@ class ModuleIndex:
 
     def users(self, path: str, names: Collection[str]) -> list[str]:
         """Return the files that may use any of these names from a module."""
+        if not names:
+            return []
         stem = basename(path.removesuffix(".py").removesuffix("/__init__"))
         return [
             user
@@ -214,15 +187,26 @@ class ModuleIndex:
             )
         return self._words[path]
 
+    def says(self, path: str, phrases: Iterable[str]) -> bool:
+        """Tell whether a file takes any of these attributes, such as ".client", not from `self`."""
+        if path not in self._attributes:
+            text = self.content(path).decode(errors="replace")
+            self._attributes[path] = frozenset(_FOREIGN_ATTRIBUTE.findall(text))
+        return not self._attributes[path].isdisjoint(phrases)
+
     def mentioning(self, phrases: Iterable[str]) -> list[str]:
         needles = [phrase.encode() for phrase in phrases]
-        return [path for path in self.paths if any(n in self.content(path) for n in needles)]
+        key = tuple(needles)
+        if key not in self._mentioning:
+            contents = ((path, self.content(path)) for path in sorted(self._focus))
+            self._mentioning[key] = [p for p, text in contents if any(n in text for n in needles)]
+        return self._mentioning[key]
 
     def _under(self, path: str) -> list[str]:
         return [other for other in self.paths if other.startswith(f"{dirname(path)}/")]
 
     def conftests(self, path: str) -> list[str]:
-        return [found for folder in _ancestors(path) if (found := self.file(f"{folder}/conftest"))]
+        return [found for folder in ancestors(path) if (found := self.file(f"{folder}/conftest"))]
 
 
 def _closure(start: Iterable[str], neighbours: Callable[[str], list[str]]) -> set[str]:

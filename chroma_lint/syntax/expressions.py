@@ -12,6 +12,7 @@ from chroma_lint.syntax import nodes
 from chroma_lint.syntax.cursor import Cursor
 
 _KEYWORD_VALUES = {"None": None, "True": True, "False": False}
+_MUTATORS = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
 _LONGEST_NUMBER = 400  # digits; Python refuses to convert much longer integers
 _OPERATORS: dict[type, str] = {
     cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//",
@@ -30,6 +31,8 @@ class Names:
     binds: set[str] = field(default_factory=set)
     mentions: set[str] = field(default_factory=set)
     declared: set[str] = field(default_factory=set)  # global or nonlocal
+    changes: set[str] = field(default_factory=set)
+    is_function: bool = False
     yields: bool = False
 
     def listed(self) -> tuple[list[str], list[str]]:
@@ -49,6 +52,16 @@ class Walk(Cursor):
                 self.names.binds.add(leaf.id)
             elif isinstance(leaf, nodes.Attribute):
                 self.attributes.add(leaf.attr)
+                self.names.changes.add(leaf.attr)
+            elif isinstance(leaf, nodes.Subscript):
+                self.note_mutation(leaf.value)
+
+    def note_mutation(self, container: nodes.Node) -> None:
+        while isinstance(container, nodes.Subscript):
+            container = container.value
+        if isinstance(container, nodes.Name | nodes.Attribute):
+            is_name = isinstance(container, nodes.Name)
+            self.names.changes.add(getattr(container, "id" if is_name else "attr"))
 
 
 def spanned(walk: Walk, node: Any) -> tuple[int, nodes.Node]:
@@ -134,6 +147,8 @@ def _attribute(walk: Walk, node: cst.Attribute) -> nodes.Node:
 
 def _call(walk: Walk, node: cst.Call) -> nodes.Node:
     start, func = spanned(walk, node.func)
+    if isinstance(func, nodes.Attribute) and func.attr in _MUTATORS:
+        walk.note_mutation(func.value)
     opening = walk.take("(")
     args = arguments(walk, node.args)
     walk.take(")")
@@ -369,7 +384,18 @@ def _lambda(walk: Walk, node: cst.Lambda) -> nodes.Node:
     outer.mentions |= names.mentions  # a lambda runs as part of the code around it
     body: list[nodes.Node] = [nodes.Return(value.start, value.end, value)]
     return nodes.Function(
-        start, walk.offset, "<lambda>", start, body, *names.listed(), [], params, None, False, False
+        start,
+        walk.offset,
+        "<lambda>",
+        start,
+        body,
+        *names.listed(),
+        [],
+        params,
+        None,
+        False,
+        False,
+        [],
     )
 
 

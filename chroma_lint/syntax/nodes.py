@@ -315,7 +315,7 @@ class Scope(Node):
     name_start: int
     body: list[Node]
     binds: list[str]  # its local names
-    mentions: list[str]  # every name and attribute in it, nested functions apart
+    mentions: list[str]  # every name and attribute in it; for a module or class, not in its defs
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -327,6 +327,7 @@ class Function(Scope):
     returns: Node | None
     is_async: bool
     is_generator: bool
+    changes: list[str]  # the attributes and globals that it may assign or mutate
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -272,7 +272,7 @@ def _function(walk: Walk, node: cst.FunctionDef) -> nodes.Node:
     name = node.name.value
     name_start = walk.take(name)
     walk.names.binds.add(name)
-    outer, walk.names = walk.names, Names()
+    outer, walk.names = walk.names, Names(is_function=True)
     _type_parameters(walk, node.type_parameters)
     walk.take("(")
     params = parameters(walk, node.params)
@@ -280,9 +280,13 @@ def _function(walk: Walk, node: cst.FunctionDef) -> nodes.Node:
     returns = optional(walk, node.returns and node.returns.annotation)
     body = block(walk, node.body.body)
     names, walk.names = walk.names, outer
+    names.changes |= names.declared
+    if outer.is_function:
+        outer.mentions |= names.mentions
+        outer.changes |= names.changes
     return nodes.Function(
         start, walk.offset, name, name_start, body, *names.listed(),
-        decorators, params, returns, bool(node.asynchronous), names.yields,
+        decorators, params, returns, bool(node.asynchronous), names.yields, sorted(names.changes),
     )  # fmt: skip
 
 
@@ -292,7 +296,7 @@ def _class(walk: Walk, node: cst.ClassDef) -> nodes.Node:
     name = node.name.value
     name_start = walk.take(name)
     walk.names.binds.add(name)
-    outer, walk.names = walk.names, Names()
+    outer, walk.names = walk.names, Names(is_function=walk.names.is_function)
     _type_parameters(walk, node.type_parameters)
     parenthesised = isinstance(node.lpar, cst.LeftParen)
     if parenthesised:

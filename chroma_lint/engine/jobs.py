@@ -1,0 +1,55 @@
+"""Analyses and lints one group of connected files, here or in a worker process."""
+
+import gc
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from chroma_lint.engine import reporting, stored
+from chroma_lint.engine.loading import Loader
+from chroma_lint.findings import Finding
+from chroma_lint.flow.guards import Guards
+from chroma_lint.flow.solver import analyse
+from chroma_lint.project.cache import Cache
+from chroma_lint.project.imports import ModuleIndex
+from chroma_lint.project.scans import Scan
+from chroma_lint.project.settings import Settings
+from chroma_lint.project.target import Target
+from chroma_lint.rules.base import Context
+from chroma_lint.syntax.limits import with_deep_stack
+
+Setup = dict[str, tuple[Settings, Target]]  # by the path of each file to report on
+
+
+class Job(NamedTuple):
+    scans: dict[str, Scan]
+    setup: Setup
+    overlays: Mapping[str, bytes]
+    cache: Cache | None
+
+    def size(self) -> int:
+        """Return a lower bound on the bytes to parse."""
+        paths = (Path(path) for path, scan in self.scans.items() if scan.uses_chroma)
+        return sum(path.stat().st_size for path in paths if path.exists())
+
+
+def run(job: Job, loader: Loader) -> list[Finding]:
+    def work() -> list[Finding]:
+        index = ModuleIndex(job.scans, loader.read)
+        index.focus_on(job.setup)
+        facts = analyse(index, loader.load)
+        guards = Guards(facts)
+        findings = []
+        for path, (settings, target) in job.setup.items():
+            if path in facts.units:
+                context = Context(facts.units[path], facts, guards, settings, target)
+                findings += reporting.lint(context, loader.problems(path))
+        return findings
+
+    return with_deep_stack(work)
+
+
+def run_in_worker(job: Job) -> str:
+    text = stored.dump(run(job, Loader(job.overlays, {}, job.cache)))
+    gc.collect(0)  # frames refer to each other, and the next job needs the room
+    return text
