@@ -21,7 +21,6 @@ _LIBRARY = re.compile(
     r"|\.pyx$|/bin/[\w-]+$",
     re.IGNORECASE,
 )
-_MAX_LINES = 5_000  # of the innermost frames; a recursion error in a log can have far more
 
 
 class Frame(NamedTuple):
@@ -38,7 +37,7 @@ def failing_line(frames: str) -> Frame | None:
 
 def _read(frames: str) -> Iterator[Frame]:
     frames = _BOXED_PATH.sub(_join_box_lines, frames)
-    lines = [line[:1000] for line in frames.rsplit("\n", _MAX_LINES)[-_MAX_LINES:]]
+    lines = [line[:1000] for line in frames.split("\n")]
     places = [
         (number, found)
         for number, line in enumerate(lines)

@@ -61,8 +61,8 @@ class Hit(NamedTuple):
     def has_clue(self) -> bool:
         if not self.message.clues:
             return False
-        evidence = _one_quote((self.passage.causes if self.raised else "") + self.context)
-        return any(_one_quote(clue) in evidence for clue in self.message.clues)
+        evidence = _uniform((self.passage.causes if self.raised else "") + self.context)
+        return any(_uniform(clue) in evidence for clue in self.message.clues)
 
 
 def doubt(hit: Hit) -> str | None:
@@ -95,8 +95,9 @@ def _last_file(frames: str) -> str:
     return frames[frames.rfind("\n", 0, end) + 1 : end + 3].replace("\\", "/") if end > 0 else ""
 
 
-def _one_quote(text: str) -> str:
-    return text.replace("'", '"')
+def _uniform(text: str) -> str:
+    """So that one clue serves for both kinds of quote, and for Windows paths."""
+    return text.replace("'", '"').replace("\\", "/")
 
 
 def find_hits(text: str, records: Iterable[Record]) -> tuple[list[Hit], list[Passage]]:
@@ -182,6 +183,7 @@ def browser_rules(records: Mapping[str, Record]) -> dict[str, Any]:
         "syntax": {**tracebacks.SYNTAX, **SYNTAX},
         "nearby": NEARBY,
         "maxWrapped": MAX_WRAPPED,
+        "maxFrames": tracebacks.MAX_FRAMES,
         "maxChain": tracebacks.MAX_CHAIN,
         "records": [
             {

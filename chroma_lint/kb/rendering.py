@@ -65,8 +65,11 @@ def _full(match: Match, width: int) -> Iterator[str]:
     steps = enumerate(record.solutions, start=1)
     yield _section("Fix", *(_wrap(text, width, f"  {number}. ") for number, text in steps))
     if record.wrong_advice:
-        advice = (f"{wrong.advice} {wrong.outcome}" for wrong in record.wrong_advice)
-        yield _section("What does not work", *(_wrap(text, width, "  - ") for text in advice))
+        advice = (
+            _wrap(f'"{wrong.advice}"', width, "  - ") + "\n" + _wrap(wrong.outcome, width, "    ")
+            for wrong in record.wrong_advice
+        )
+        yield _section("Advice that does not work", *advice)
     if match.quoted is None and record.failing_examples:
         yield _section("Failing example", _indented(record.failing_examples[0]))
     if record.fixed_example:

@@ -57,6 +57,8 @@ SYNTAX = {
 _RE = {name: re.compile(source, re.MULTILINE) for name, source in SYNTAX.items()}
 _ESCAPES = (("\\\\", "\0"), ("\\n", "\n"), ('\\"', '"'), ("\\'", "'"), ("\0", "\\"))
 _NARROWEST_TERMINAL = 30
+MAX_FRAMES = 200_000
+"""Characters of a traceback's frames that are kept, from the innermost out."""
 MAX_CHAIN = 20_000
 """Characters of the earlier links of a chain that are kept as evidence."""
 
@@ -143,7 +145,7 @@ def _read_section(text: str, *, has_header: bool) -> Iterator[Passage]:
     lines = said.split("\n", 4)
     message = lines[:4] if _RE["lateMessage"].search(lines[0]) else lines[:1]
     name = exception[1] or exception[2] or ""
-    yield Passage(frames, name, _spaced(said), len(_spaced(" ".join(message))))
+    yield Passage(frames[-MAX_FRAMES:], name, _spaced(said), len(_spaced(" ".join(message))))
 
 
 def _spaced(text: str) -> str:

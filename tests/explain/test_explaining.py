@@ -190,6 +190,17 @@ def test_the_last_error_comes_first_and_harmless_noise_last():
     assert sure(log) == ["include-ids", "fork-local", "posthog-capture-noise"]
 
 
+def test_a_chain_with_one_cause_gives_one_record():
+    assert sure(FIELD["server-not-running"]) == ["server-not-running"]
+
+
+def test_of_two_records_for_one_message_the_one_with_a_clue_wins():
+    message = "TypeError: argument 'metadatas': Cannot convert Python object to MetadataValue"
+    assert sure(f"chromadb says {message}") == ["metadata-none-value"]
+    sparse = traceback(message, ("/app/a.py", "add(metadatas=[{'k': SparseVector([1], [1.0])}])"))
+    assert sure(sparse) == ["sparse-value-local"]
+
+
 def test_an_unknown_last_exception_is_not_passed_off_as_explained():
     log = FIELD["posthog-capture-noise"] + traceback("KeyError: 'user'", ("/app/a.py", "x"))
     assert answer(log).note == "The last exception in the text has no record: KeyError: 'user'"
@@ -215,6 +226,10 @@ def test_names(name, slug):
     assert sure(name) == [slug]
 
 
+def test_an_unrelated_error_gets_no_suggestion():
+    assert answer("ZeroDivisionError: division by zero").matches == []
+
+
 def test_a_rule_gives_all_its_records_and_an_unknown_rule_none():
     assert {"fork-local", "search-api-local"} <= set(sure("CHR010"))
     unknown = answer("CHR0001")
@@ -230,6 +245,7 @@ def test_a_rule_gives_all_its_records_and_an_unknown_rule_none():
         ("frok-local", "fork-local"),
         ("Collection forking is not implemented", "fork-local"),
         ("duplicate ids", "ids-duplicate"),
+        ("add does not update existing document", "add-existing-id-ignored"),
         ("Expected IDs to be uniq", "ids-duplicate"),
         ("embedding dimension does not match", "dimension-mismatch"),
     ],
