@@ -94,9 +94,9 @@ def _may_use_chroma(paths: list[Path]) -> bool:
     for name in _files_around([discovery.absolute(path) for path in paths]):
         with suppress(OSError), open(name, "rb", buffering=0) as file:  # noqa: PTH123 - thousands
             if b"hroma" in (content := file.read()):
-                from chroma_lint.project.imports import searchable, uses_chroma
+                from chroma_lint.project.scans import scan, searchable
 
-                if uses_chroma(searchable(name, content)):
+                if scan(searchable(name, content)).uses_chroma:
                     return True
     return False
 
