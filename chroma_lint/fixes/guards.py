@@ -48,7 +48,18 @@ def fork_or_copy(
     config = {**source.configuration_json, "embedding_function": stored}
     index = {key: value for key, value in metadata.items() if key.startswith("hnsw:")}
     options: Any = {"configuration": config, "metadata": index or None}
-    if schema:  # holds every setting, though Chroma drops the default function from it
+    # A collection from before chromadb 1.0 reports defaults. Its metadata is right.
+    hnsw = config.get("hnsw") or {}
+    is_old = not function and any(
+        index.get(f"hnsw:{old}") not in (None, hnsw.get(new))
+        for old, new in [
+            ("space", "space"),
+            ("M", "max_neighbors"),
+            ("construction_ef", "ef_construction"),
+            ("search_ef", "ef_search"),
+        ]
+    )
+    if schema and not is_old:  # holds every setting, but loses the default function
         options = {"schema": stored}
         if function.get("name") == "default":
             options["configuration"] = {"embedding_function": stored}

@@ -130,15 +130,18 @@ def test_on_older_releases(version, release_python, tmp_path):
 def test_a_store_written_before_chromadb_1(release_python, tmp_path):
     write = """
 import chromadb
-docs = chromadb.PersistentClient("db").create_collection("docs", metadata={"hnsw:space": "ip"})
-docs.add(ids=["a"], embeddings=[[3.0, 4.0]])
+client = chromadb.PersistentClient("db")
+for name, metadata in [("inner", {"hnsw:space": "ip"}), ("dense", {"hnsw:M": 24})]:
+    client.create_collection(name, metadata=metadata).add(ids=["a"], embeddings=[[3.0, 4.0]])
 """
     read = """
 import chromadb
 from chroma_lint.fixes.guards import fork_or_copy
-docs = chromadb.PersistentClient("db").get_collection("docs")
-print([c.query([[1.0, 1.0]])["distances"] for c in (docs, fork_or_copy(docs, "copy"))])
+client = chromadb.PersistentClient("db")
+inner, dense = client.get_collection("inner"), client.get_collection("dense")
+print([c.query([[1.0, 1.0]])["distances"] for c in (inner, fork_or_copy(inner, "one"))])
+print(fork_or_copy(dense, "two").configuration_json["hnsw"]["max_neighbors"])
 """
     subprocess.run([release_python("0.6.3"), "-c", write], cwd=tmp_path, check=True)
     printed = subprocess.check_output([sys.executable, "-c", read], cwd=tmp_path, text=True)
-    assert printed == "[[[-6.0]], [[-6.0]]]\n"
+    assert printed == "[[[-6.0]], [[-6.0]]]\n24\n"
