@@ -188,7 +188,7 @@ class Guards:
     def _tests_version(self, test: Site) -> bool:
         return any(
             "version" in (name := last_name(site.node).lower())
-            or name in ("hasattr", "getattr", "find_spec", "signature")
+            or name in ("hasattr", "getattr", "dir", "find_spec", "signature")
             or (is_flag(site.node) and self._is_in_fallback(site, _VERSION_ERRORS))
             for site in self._parts_of(test)
         )
