@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from chroma_lint.cli import db_coverage, db_import
+from chroma_lint.cli import db_api_table, db_coverage, db_import
 from chroma_lint.errors import UserError, did_you_mean
 from chroma_lint.kb.paths import RECORDS_DIR
 from chroma_lint.terminal import printable
@@ -18,6 +18,7 @@ def command() -> None:
     """Maintain the error records."""
 
 
+command.add_command(db_api_table.command)
 command.add_command(db_coverage.command)
 command.add_command(db_import.command)
 

@@ -1,5 +1,19 @@
 """CHR2xx: API that the target version lacks or has changed."""
 
-from chroma_lint.rules.base import Rule
+from chroma_lint.rules.versions import (
+    embeddings_truth,
+    listed_collections,
+    missing_attribute,
+    missing_import,
+    missing_keyword,
+    stale_handler,
+)
 
-RULES: list[Rule] = []
+RULES = [
+    missing_import.RULE,
+    missing_attribute.RULE,
+    missing_keyword.RULE,
+    listed_collections.RULE,
+    stale_handler.RULE,
+    embeddings_truth.RULE,
+]

@@ -1,0 +1,155 @@
+"""A handler for a missing collection that names another class than the target version raises."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chroma_lint.findings import Edit, Fix
+from chroma_lint.flow import handlers
+from chroma_lint.flow.conditions import last_name
+from chroma_lint.flow.facts import ApiCall
+from chroma_lint.flow.values import Handle
+from chroma_lint.kb import api
+from chroma_lint.rules import edits
+from chroma_lint.rules.base import Context, Report, Rule
+from chroma_lint.rules.versions import spelling
+from chroma_lint.rules.versions.evidence import handles
+from chroma_lint.syntax import nodes
+
+_METHODS = ("get_collection", "delete_collection")
+_EVERYTHING = {"Exception", "BaseException"}
+_SPEAKS_OF_ABSENCE = re.compile(r"(?:not|n't) (?:yet )?exist|not found|no such|missing", re.I)
+# Calls beside the lookup that give a `ValueError` handler nothing else to do.
+_HARMLESS = {
+    *("print", "debug", "info", "warning", "success", "echo", "str", "len", "bool", "append"),
+    *("count", "to_thread", "run_in_executor", *_METHODS),
+}
+
+
+class Catcher(NamedTuple):
+    """An `except` clause, or a `suppress(...)`."""
+
+    node: nodes.Handler | nodes.Call
+    names: set[str]
+    guarded: list[nodes.Node]
+
+
+def check(context: Context) -> Iterator[Report]:
+    for call in context.calls(*(f"Client.{method}" for method in _METHODS)):
+        method = call.api.partition(".")[2]
+        receivers = _receivers(context, call)
+        classes = {_raised(context, method, receiver) for receiver in receivers}
+        lineage = classes.pop() if len(classes) == 1 else None
+        stale = _stale_catcher(context, call, lineage.split()) if lineage else None
+        if not lineage or not stale or context.guards.is_version_checked(call.site):
+            continue
+        raised, node = lineage.split()[0], stale.node
+        named = (node.type or node) if isinstance(node, nodes.Handler) else node
+        dotted = raised if raised == "ValueError" else f"chromadb.errors.{raised}"
+        yield Report(
+            (named.start, named.end),
+            f"this does not catch a missing collection: `{method}()` raises {raised}"
+            f" on {context.target}",
+            "except-valueerror-missing-collection",
+            _fix(context, node, raised),
+            help=f"catch `{dotted}` too",
+        )
+
+
+def _receivers(context: Context, call: ApiCall) -> list[Handle]:
+    method = call.method
+    if method and method.unit is context.unit and isinstance(method.node, nodes.Attribute):
+        return handles(context, method.node.value)
+    return []
+
+
+def _raised(context: Context, method: str, receiver: Handle) -> str | None:
+    """Return the class and its bases. Only Chroma's own classes keep their type over HTTP."""
+    suffix = " on SegmentAPI" if receiver.deployment == "segment" else ""
+    lineage = api.behaviour(f"{method} raises{suffix}", context.target.version)
+    is_embedded = receiver.deployment in ("rust", "segment")
+    return lineage if is_embedded or "ChromaError" in (lineage or "") else None
+
+
+def _catchers(context: Context, call: ApiCall) -> Iterator[Catcher]:
+    def names(node: nodes.Node | None) -> set[str]:
+        return handlers.caught_names(context.facts, context.site(node)) if node else _EVERYTHING
+
+    for statement in handlers.enclosing(call.site):
+        if isinstance(statement, nodes.Try):
+            yield from (Catcher(one, names(one.type), statement.body) for one in statement.handlers)
+            continue
+        for manager in (item.context for item in statement.items):
+            if isinstance(manager, nodes.Call) and last_name(manager.func) == "suppress":
+                caught = {name for arg in manager.args for name in names(arg.value)}
+                yield Catcher(manager, caught, statement.body)
+
+
+def _stale_catcher(context: Context, call: ApiCall, lineage: list[str]) -> Catcher | None:
+    ever_raised = {
+        past.split()[0] for method in _METHODS for past in api.past_behaviours(f"{method} raises")
+    }
+    stale = None
+    for catcher in _catchers(context, call):
+        if catcher.names & {*lineage, "?"} - _EVERYTHING:
+            return None
+        if catcher.names & _EVERYTHING:
+            # The error lands here instead, which matters only if the two do different things.
+            is_lost = stale and _is_about_absence(context, stale)
+            return stale if is_lost and not _is_about_absence(context, catcher) else None
+        if any(api.absence("chromadb.errors", n, context.target.version) for n in catcher.names):
+            return None  # naming that class fails first, and another rule says so
+        is_candidate = stale is None and catcher.names & ever_raised
+        if is_candidate and _is_for_the_lookup(context, catcher):
+            stale = catcher
+    return stale
+
+
+def _is_for_the_lookup(context: Context, catcher: Catcher) -> bool:
+    """Much else raises `ValueError`, so look for signs that this handler is for Chroma's."""
+    parts = [part for statement in catcher.guarded for part in nodes.walk(statement)]
+    body = catcher.node.body if isinstance(catcher.node, nodes.Handler) else []
+    only_passes_it_on = bool(body) and isinstance(body[0], nodes.Raise) and not body[0].exception
+    if only_passes_it_on or any(isinstance(part, nodes.Raise) for part in parts):
+        return False
+    return _is_about_absence(context, catcher) or all(
+        last_name(part.func) in _HARMLESS for part in parts if isinstance(part, nodes.Call)
+    )
+
+
+def _is_about_absence(context: Context, catcher: Catcher) -> bool:
+    if not isinstance(catcher.node, nodes.Handler):
+        return False
+    text = context.unit.text(catcher.node)
+    speaks = "collection" in text.lower() and _SPEAKS_OF_ABSENCE.search(text)
+    return bool(speaks) or "create_collection" in text
+
+
+def _fix(context: Context, node: nodes.Handler | nodes.Call, raised: str) -> Fix | None:
+    """Add the class and keep the old one, so that the code goes on working where it did."""
+    spelt: tuple[str, edits.Edits] | None
+    if raised == "ValueError":
+        spelt = None if spelling.is_hidden(context, node, raised) else (raised, ())
+    else:
+        spelt = spelling.error_class(context, node, raised)
+    if spelt is None:
+        return None
+    name, imports = spelt
+    caught = node.type if isinstance(node, nodes.Handler) else node
+    added: edits.Edits | None = None
+    if isinstance(caught, nodes.Sequence) or (caught is node and isinstance(caught, nodes.Call)):
+        added = edits.append_item(context.unit, caught, name)
+    elif caught and handlers.caught_names(context.facts, context.site(caught)) == {
+        last_name(caught)
+    }:
+        added = (Edit(caught.start, caught.start, "("), Edit(caught.end, caught.end, f", {name})"))
+    return Fix(f"catch `{raised}` too", (*imports, *added)) if added else None
+
+
+RULE = Rule(
+    "CHR205",
+    "stale-missing-collection-handler",
+    "a handler that does not catch what the target version raises for a missing collection",
+    check,
+    has_fix=True,
+)
