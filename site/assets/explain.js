@@ -1,0 +1,109 @@
+// From a name or a pasted text to records, as in chroma_lint/kb/explaining.py. Sure matches are
+// the same as that module's. Suggestions are simpler: they compare words, not letters.
+
+import { Matcher } from "./matching.js";
+import { spaced } from "./tracebacks.js";
+
+const SUGGESTIONS = 3;
+const QUOTED = 300;
+const LEAST_SHARE = 0.5;
+const SHORTEST_FRAGMENT = 15;
+const IGNORED = new Set(
+  `an and are as at be by for from got has in is it my not of on or the to was with
+   chroma chromadb error errors valueerror`.split(/\s+/),
+);
+
+let loading;
+
+/** The request is the same whatever is pasted. */
+export function loadExplainer() {
+  loading ??= fetch(new URL("messages.json", import.meta.url))
+    .then((response) => response.json())
+    .then((rules) => new Explainer(rules))
+    .catch((error) => {
+      loading = undefined; // try again next time
+      throw error;
+    });
+  return loading;
+}
+
+export const pageOf = (record) => new URL(`../errors/${record.slug}/`, import.meta.url).href;
+
+class Explainer {
+  constructor(rules) {
+    this.records = rules.records;
+    this.matcher = new Matcher(rules);
+  }
+
+  /** `matches` are best first, and either all sure or all suggestions. */
+  explain(text) {
+    const name = text.length < 200 ? text.trim().toLowerCase() : "";
+    const named = this.records.filter(
+      ({ slug, rules, ids }) =>
+        name === slug || rules.includes(name.toUpperCase()) || ids.includes(name),
+    );
+    if (named.length) return { sure: true, matches: named.map((record) => ({ record })) };
+    if (/^chr[0-9]+$/.test(name)) {
+      return { sure: false, matches: [], note: `There is no rule ${name.toUpperCase()}.` };
+    }
+
+    const { hits, passages } = this.matcher.findHits(text);
+    const last = passages.findLast((passage) => passage.messageEnd);
+    const sure = hits.filter((hit) => !hit.doubt);
+    if (sure.length) {
+      const isExplained = !last || sure.some((hit) => isInChain(hit, last));
+      const note = isExplained
+        ? undefined
+        : `The last exception in the text has no record: ${messageOf(last)}`;
+      return { sure: true, matches: sure, note };
+    }
+    const query = last ? messageOf(last) : passages.at(-1).text.slice(-QUOTED);
+    const others = new Set([...this.containing(query), ...this.nearest(query)]);
+    for (const hit of hits) others.delete(hit.record);
+    const matches = [...hits, ...Array.from(others, (record) => ({ record }))];
+    return { sure: false, matches: matches.slice(0, SUGGESTIONS) };
+  }
+
+  /** The records with a message of which this is the whole or a piece. */
+  containing(text) {
+    const piece = spaced(text).replace(/^"(.*)"$/, "$1").toLowerCase();
+    if (piece.length < SHORTEST_FRAGMENT) return [];
+    return this.records.filter(({ lines }) =>
+      lines.some((line) => line.toLowerCase().includes(piece)),
+    );
+  }
+
+  nearest(query) {
+    this.vocabularies ??= this.records.map(({ slug, title, keywords, lines }) => ({
+      name: words(`${slug} ${title}`),
+      all: words([slug, title, keywords, ...lines].join(" ")),
+    }));
+    // A rare word says more. One that no record has is often a name from the user's program.
+    const weights = Array.from(words(query), (word) => {
+      const uses = this.vocabularies.filter(({ all }) => all.has(word)).length;
+      return [word, uses ? Math.log(1 + this.records.length / uses) : 2];
+    });
+    const total = weights.reduce((sum, [, weight]) => sum + weight, 0) || 1;
+    const share = (known) =>
+      weights.reduce((sum, [word, weight]) => sum + (known.has(word) ? weight : 0), 0) / total;
+    return this.vocabularies
+      .map(({ name, all }, index) => ({ index, all: share(all), name: share(name) }))
+      .filter(({ all }) => all >= LEAST_SHARE)
+      .sort((one, other) => other.all - one.all || other.name - one.name)
+      .map(({ index }) => this.records[index]);
+  }
+}
+
+function words(text) {
+  const found = text.toLowerCase().match(/[a-z]{2,}|[0-9]{3,}/g) ?? [];
+  return new Set(found.filter((word) => !IGNORED.has(word)).map((word) => word.replace(/s$/, "")));
+}
+
+function isInChain({ passage, start, end }, last) {
+  return passage === last || last.causes.includes(passage.text.slice(start, end));
+}
+
+function messageOf({ text, exceptionClass, messageEnd }) {
+  const message = text.slice(Math.max(text.indexOf(exceptionClass), 0), messageEnd);
+  return message.length <= QUOTED ? message : `${message.slice(0, QUOTED)}...`;
+}
