@@ -8,12 +8,12 @@ import gc
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
 from chroma_lint.errors import UserError
 from chroma_lint.project import discovery
+from chroma_lint.project.presence import may_use_chroma
 from chroma_lint.terminal import printable
 
 Reports = dict[Path, list[tuple[int, int, str]]]  # a row, a column from 0, and the text
@@ -59,7 +59,7 @@ def _reports(paths: list[Path], unsaved: Mapping[Path, str], options: Namespace)
     selectors = [*(options.select or ()), *(options.extend_select or ())]
     if options.select is not None and not any("CHR".startswith(s[:3]) for s in selectors):
         return {}
-    if not any("hroma" in text for text in unsaved.values()) and not _may_use_chroma(paths):
+    if not any("hroma" in text for text in unsaved.values()) and not may_use_chroma(paths):
         return {}
     recursion_limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
     gc.disable()  # nearly everything that the analysis allocates lives until its end
@@ -88,27 +88,3 @@ def _lint(
             text = f"{finding.code} {printable(finding.message)}"
             reports.setdefault(finding.source.path, []).append((row, column - 1, text))
     return reports
-
-
-def _may_use_chroma(paths: list[Path]) -> bool:
-    for name in _files_around([discovery.absolute(path) for path in paths]):
-        with suppress(OSError), open(name, "rb", buffering=0) as file:  # noqa: PTH123 - thousands
-            if b"hroma" in (content := file.read()):
-                from chroma_lint.project.scans import scan, searchable
-
-                if scan(searchable(name, content)).uses_chroma:
-                    return True
-    return False
-
-
-def _files_around(paths: list[Path]) -> Iterator[str]:
-    """Yield every file that the engine could read for these paths."""
-    folders = {path for path in paths if path.is_dir()}
-    files = [path for path in paths if path not in folders]
-    yield from map(str, files)
-    roots = {discovery.project_root(folder) for folder in folders | {f.parent for f in files}}
-    for folder in folders | roots:
-        if folder in folders or not discovery.is_shared_folder(folder):
-            yield from discovery.python_files(folder) if folder.is_dir() else ()
-        else:
-            yield from discovery.loose_files(folder)

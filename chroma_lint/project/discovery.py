@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 SUFFIXES = (".py", ".ipynb")
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
-_SKIPPED_FOLDERS = {
+SKIPPED_FOLDERS = {
     *(".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".direnv", ".ipynb_checkpoints", ".venv"),
     *(".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__", "__pypackages__"),
     *("node_modules", "site-packages", "dist-packages", "venv"),
@@ -38,7 +38,7 @@ def project_root(folder: Path) -> Path:
     """Return the repository or project that holds a folder, or else the best guess at one."""
     above = []
     for candidate in (folder, *folder.parents):
-        if is_shared_folder(candidate) or candidate.name in _SKIPPED_FOLDERS:
+        if is_shared_folder(candidate) or candidate.name in SKIPPED_FOLDERS:
             break
         above.append(candidate)
     for marks in ((".git",), _PROJECT_FILES):
@@ -74,7 +74,7 @@ def python_files(top: Path) -> Iterator[str]:
         for name, entry in entries.items():
             path = f"{folder.rstrip('/')}/{name}"
             if entry.is_dir(follow_symlinks=False):
-                if name not in _SKIPPED_FOLDERS and not _is_ignored(f"{path}/", ignores):
+                if name not in SKIPPED_FOLDERS and not _is_ignored(f"{path}/", ignores):
                     pending.append((path, ignores))
             # `isfile` is false for a pipe or a broken link, either of which would stop the run.
             elif name.endswith(SUFFIXES) and os.path.isfile(path):  # noqa: PTH113, SIM102
@@ -85,7 +85,7 @@ def python_files(top: Path) -> Iterator[str]:
 def is_in_skipped_folder(path: Path, root: Path) -> bool:
     inside = (folder for folder in path.parents if root in folder.parents)
     return any(
-        folder.name in _SKIPPED_FOLDERS or (folder / "pyvenv.cfg").exists() for folder in inside
+        folder.name in SKIPPED_FOLDERS or (folder / "pyvenv.cfg").exists() for folder in inside
     )
 
 

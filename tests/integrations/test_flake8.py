@@ -76,6 +76,11 @@ def test_a_project_without_chroma_does_not_load_the_engine(project):
     assert watched(project, "fork") == ([], ["no engine"])
 
 
+def test_chroma_is_found_in_a_tree_with_much_ignored_data(project):
+    write(project, {".gitignore": "data/\n"} | {f"data/{n}": "" for n in range(3_001)})
+    assert flake8(project, "app/jobs.py") == [FOUND]
+
+
 def test_other_selections_do_not_load_the_engine(project):
     assert watched(project, "fork", "--select=E,C901") == ([], ["no engine"])
 
