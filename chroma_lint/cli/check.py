@@ -65,10 +65,9 @@ def _switch(name: str, text: str) -> _Decorator:
 @click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for.")
 def command(paths: tuple[str, ...], stdin_filename: str | None, **flags: Any) -> None:
     """Lint files, folders and notebooks, or "-" for standard input."""
-    gc.disable()  # nearly everything allocated lives until the end, so collecting only costs time
     given = {name: value for name, value in flags.items() if value is not None}
     targets, overlays = _inputs(paths, stdin_filename)
-    with _progress() as progress:
+    with _progress() as progress, _without_collection():
         linter = Linter(given, progress, may_use_workers=True)
         settings = linter.settings(targets[0])
         files: list[FixedFile] = []
@@ -107,6 +106,17 @@ def _inputs(
     if path.is_dir():
         raise UserError(f"--stdin-filename: {stdin_filename} is a folder")
     return [path], {path: sys.stdin.buffer.read(MAX_NOTEBOOK_BYTES + 1)}
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Nearly everything that a check allocates lives until its end, so collecting only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # or the first collection would go through it all
+        gc.enable()
 
 
 @contextmanager

@@ -79,7 +79,7 @@ def _finding(source: Source, rule: Rule, report: Report, fix: Fix | None) -> Fin
 def _steps(handle: Handle) -> tuple[Step, ...]:
     """Return a handle's path, with one step to a line."""
     steps: dict[tuple[Source, int], Step] = {}
-    for (unit, node), note in handle.trail:
+    for (unit, node), note, _ in handle.trail:
         if note:
             span = (node.name_start, node.name_start) if isinstance(node, nodes.Scope) else None
             start, end = span or (node.start, node.end)

@@ -119,13 +119,20 @@ def _mentions(target: Func | Class) -> list[str]:
     return bases + [name for constructor in constructors for name in constructor.mentions]
 
 
+def _is_called(world: World, func: Func) -> bool:
+    frames = [f for f in world.contexts.get(func.node, {}).values() if f.parent is func.parent]
+    if not _is_method(func):
+        return bool(frames)
+    # A call that does not know `self`, as from a decorator's wrapper, tells too little.
+    receivers = (atom for frame in frames for atom in next(iter(frame.params.values()), ()))
+    return any(isinstance(atom, Instance | Class) for atom in receivers)
+
+
 def _start(world: World, target: Func | Class) -> None:
     if isinstance(target, Class):
         if world.cells.get((target, "instances")):
             return
-    elif any(
-        frame.parent is target.parent for frame in world.contexts.get(target.node, {}).values()
-    ):
+    elif _is_called(world, target):
         return
     entry = Entry(target)
     world.roots[entry] = None
@@ -209,11 +216,13 @@ def _provide(entry: Entry, provider: Atom, depth: int) -> Value:
 
 def _find_fixture(entry: Entry, user: Func, name: str) -> Func | None:
     """Look where pytest does: the class, the module, then each conftest.py upward."""
-    world, unit = entry.world, user.parent.unit
-    marks = [unit.text(decorator) for decorator in user.node.decorators]
+    # A fixture's own parameters are looked up from the test that asked for it.
+    test = entry.target if isinstance(entry.target, Func) else user
+    world, unit = entry.world, test.parent.unit
+    marks = [unit.text(decorator) for decorator in test.node.decorators]
     if any("parametrize" in mark and name in mark.partition("[")[0] for mark in marks):
         return None
-    homes = [user.parent, world.modules[unit.path]]
+    homes = [test.parent, world.modules[unit.path]]
     for path in world.index.conftests(unit.path):
         if path in world.modules:
             homes.append(world.modules[path])

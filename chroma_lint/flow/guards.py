@@ -86,7 +86,9 @@ class Guards:
         verdict = None
         for other in others:
             theirs = other.trail if isinstance(other, Handle) else ()
-            own = self._on_trail(hop.site for hop in handle.trail if hop not in theirs)
+            # A trail is one of several ways. Without a rival's to compare, trust only its start.
+            hops = (hop for hop in handle.trail if theirs or hop.as_client)
+            own = self._on_trail(hop.site for hop in hops if hop not in theirs)
             rival = self._on_trail(hop.site for hop in theirs if hop not in handle.trail)
             for key, outcome in here.items():
                 if own.get(key) != rival.get(key):

@@ -33,7 +33,7 @@ from chroma_lint.flow.values import (
     union,
 )
 from chroma_lint.flow.variables import Changes
-from chroma_lint.flow.world import Frame, Invocation
+from chroma_lint.flow.world import Frame, Invocation, Passed
 from chroma_lint.syntax import nodes
 
 _MOST_LOOP_PASSES = 4
@@ -299,9 +299,9 @@ def _match(frame: Frame, node: nodes.Match) -> bool:
 
 
 def _function(frame: Frame, node: nodes.Function) -> bool:
-    for decorator in node.decorators:
-        evaluate(frame, decorator)
     value = define(frame, node)
+    for decorator in reversed(node.decorators):
+        value = _decorated(frame, decorator, value)
     decorators = decorator_names(node)
     if "fixture" in decorators:
         frame.world.write((frame, fixture_name(node), "fixture"), value)
@@ -310,6 +310,19 @@ def _function(frame: Frame, node: nodes.Function) -> bool:
     elif not decorators & {"deleter", "overload"}:
         names.bind(frame, node.name, value)
     return True
+
+
+def _decorated(frame: Frame, node: nodes.Node, function: Value) -> Value:
+    """A decorator is taken to leave a function as it is, unless it deals in Chroma itself."""
+    decorators = evaluate(frame, node)
+    chroma_names = frame.world.relevance.names
+    if any(
+        isinstance(a, Func) and not chroma_names.isdisjoint(a.node.mentions) for a in decorators
+    ):
+        result = frame.world.call(decorators, Invocation(frame, node, [Passed(function)], {}))
+        if result and all(isinstance(atom, Func) for atom in result):
+            return result
+    return function
 
 
 def _class(frame: Frame, node: nodes.Class) -> bool:

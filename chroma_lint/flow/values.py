@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from chroma_lint.syntax import nodes
@@ -36,6 +36,7 @@ class Hop(NamedTuple):
 
     site: Site
     note: str
+    as_client: bool = True  # no collection had been taken from it yet
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -285,15 +286,20 @@ def through(value: Value, unit: Unit, node: nodes.Node, note: str = "") -> Value
     """Add a hop to the trail of each handle in a value."""
     for atom in value:
         if type(atom) is Handle:
-            hop = Hop(Site(unit, node), note)
-            return tuple(_hopped(atom, hop) for atom in value)
+            site = Site(unit, node)
+            return tuple([_hopped(atom, site, note) for atom in value])
     return value
 
 
-def _hopped(atom: Atom, hop: Hop) -> Atom:
-    if not isinstance(atom, Handle) or hop in atom.trail:
+def _hopped(atom: Atom, site: Site, note: str) -> Atom:
+    if not isinstance(atom, Handle) or atom.origin is None:
+        return atom
+    hop = Hop(site, note, atom.kind != "Collection")
+    if hop in atom.trail:
         return atom
     trail = (*atom.trail, hop)
     if len(trail) > _LONGEST_TRAIL:  # both ends say more than the middle
         trail = trail[: _LONGEST_TRAIL // 2] + trail[-_LONGEST_TRAIL // 2 :]
-    return replace(atom, trail=trail)
+    return Handle(
+        atom.kind, atom.deployment, atom.origin, atom.made, atom.is_async, atom.is_listed, trail
+    )

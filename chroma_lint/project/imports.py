@@ -13,6 +13,7 @@ from posixpath import basename, dirname
 from chroma_lint.project.scans import Scan, searchable
 
 _FOREIGN_ATTRIBUTE = re.compile(r"\.(?<!\bself\.)\w+")
+_SHARED_STATE = re.compile(rb"\bglobal\b|^\w+[^=\n(]*= *(?:None|\{\}|\[\])", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 
 
@@ -55,7 +56,17 @@ class ModuleIndex:
         """Leave out the files that neither use these nor are used along with them."""
         if len(paths) < len(self.paths):
             users = _closure(paths, self._dependents)
-            self._focus = _closure(users, self._dependencies)
+            used = _closure(users, self._dependencies)
+            # A script may leave its client in a module that these only read.
+            suppliers = {
+                importer
+                for path in used
+                for importer in self.importers(path)
+                if importer not in used
+                and self.scans[importer].uses_chroma
+                and _SHARED_STATE.search(self.content(path))
+            }
+            self._focus = used | _closure(suppliers, self._dependencies)
 
     def _dependents(self, path: str) -> list[str]:
         return self._under(path) if basename(path) == "conftest.py" else self.importers(path)

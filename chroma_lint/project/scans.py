@@ -51,7 +51,7 @@ def searchable(path: str, content: bytes) -> bytes:
     """Make a notebook's JSON, or a file saved as UTF-16, look enough like plain source."""
     if b"\0" in content[:8]:
         content = content.replace(b"\0", b"")
-    if path.endswith(".ipynb"):
+    if path.lower().endswith(".ipynb"):
         content = re.sub(rb'(?:\\r)?\\n(?:",\s*")?|"source":\s*\[?\s*"', b"\n", content)
     return content
 

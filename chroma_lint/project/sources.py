@@ -1,6 +1,5 @@
 """The text of a Python file or a notebook, and positions in it."""
 
-import io
 import re
 import tokenize
 from bisect import bisect_right
@@ -77,7 +76,7 @@ def encode_source(text: str) -> bytes:
     """Return unsaved text as it would be saved: in the encoding that it declares."""
     content = text.encode(errors="replace")
     try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        encoding, _ = tokenize.detect_encoding(iter(content.splitlines(keepends=True)[:2]).__next__)
         return text.encode(encoding.removesuffix("-sig"), "replace")
     except (SyntaxError, LookupError, UnicodeError):
         return content  # `read_source` names the fault
@@ -85,7 +84,7 @@ def encode_source(text: str) -> bytes:
 
 def read_source(path: Path, content: bytes) -> Source:
     """Decode a file as Python or Jupyter would. Raises UnreadableError."""
-    if path.suffix == ".ipynb":
+    if path.suffix.lower() == ".ipynb":
         from chroma_lint.project.notebooks import read_notebook
 
         return read_notebook(path, content)
@@ -94,7 +93,7 @@ def read_source(path: Path, content: bytes) -> Source:
     if b"\0" in content:
         raise UnreadableError("it holds NUL bytes, as UTF-16 does; save it as UTF-8")
     try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        encoding, _ = tokenize.detect_encoding(iter(content.splitlines(keepends=True)[:2]).__next__)
         return Source(path, content.decode(encoding), encoding)
     except UnicodeDecodeError as error:
         row = content.count(b"\n", 0, error.start) + 1

@@ -75,9 +75,7 @@ def programs(draw):
     for _ in range(draw(st.integers(1, 3))):
         parts += draw(st.lists(st.sampled_from(FILLERS), max_size=2))
         parts.append(draw(st.sampled_from(STATEMENTS)))
-    styles = [["\n"], ["\r\n"], ["\n", "\r\n"]]
-    if encoding != "latin-1":  # `tokenize` cannot find a coding line that ends in a lone CR
-        styles.append(["\r"])
+    styles = [["\n"], ["\r\n"], ["\n", "\r\n"], ["\r"]]
     endings = st.sampled_from(draw(st.sampled_from(styles)))
     rows = "".join(parts).split("\n")[:-1]
     lines, untouched = [], []

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from chroma_lint.engine.linter import Linter
+from chroma_lint.flow import relevance
 from tests.projects import lint, read_cases
 
 CASES = [
@@ -10,6 +11,13 @@ CASES = [
     for path in sorted(Path(__file__).with_name("cases").glob("*.txt"))
     for name, files, marks in read_cases(path)
 ]
+
+
+@pytest.fixture(autouse=True, params=["short-files", "long-files"])
+def file_length(request, monkeypatch):
+    """In a long file, only the functions that seem to matter are analysed."""
+    if request.param == "long-files":
+        monkeypatch.setattr(relevance, "SHORT_FILE", 0)
 
 
 def marks_of(findings, root, expected):
