@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, partial
 
 from chroma_lint.findings import Edit, Fix
@@ -60,7 +59,7 @@ def _is_array(context: Context, part: Product, is_by_item: bool) -> bool:
     changed = (
         key
         for length in range(len(part.path))
-        for key in context.facts.changed_fields(replace(part, path=part.path[:length]))
+        for key in context.facts.changed_fields(part._replace(path=part.path[:length]))
     )
     is_other_field = (
         isinstance(key, Const) and key.type is str and key.value != "embeddings" for key in changed

@@ -113,7 +113,9 @@ def _is_for_the_lookup(context: Context, catcher: Catcher) -> bool:
     if only_passes_it_on or any(isinstance(part, nodes.Raise) for part in parts):
         return False
     return _is_about_absence(context, catcher) or all(
-        last_name(part.func) in _HARMLESS for part in parts if isinstance(part, nodes.Call)
+        last_name(part.func) in _HARMLESS or handles(context, part)
+        for part in parts
+        if isinstance(part, nodes.Call)
     )
 
 
