@@ -91,5 +91,5 @@ def first_absence(dotted: str, version: Release) -> tuple[str, Absence] | None:
 
 @cache
 def renames() -> Any:
-    """Return the successors of removed names, which are written by hand and checked by tests."""
+    """Return the successors of removed names, which are kept apart from the generated table."""
     return json.loads(_RENAMES_FILE.read_bytes())
