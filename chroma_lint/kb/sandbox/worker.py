@@ -5,6 +5,7 @@ Each line of standard input is a job in JSON, answered by one line: the child's 
 """
 
 import contextlib
+import gc
 import importlib
 import json
 import os
@@ -14,7 +15,17 @@ import sys
 import time
 from pathlib import Path
 
-_PRELOAD = ("chromadb", "chromadb.api.rust", "chromadb.api.segment", "chromadb.api.fastapi")
+# Chroma imports most of these only when a client is built, which every example would pay for.
+_PRELOAD = (
+    "chromadb",
+    "chromadb.api.fastapi",
+    "chromadb.api.rust",
+    "chromadb.api.segment",
+    "chromadb.db.impl.sqlite",
+    "chromadb.segment.impl.manager.local",
+    "chromadb.segment.impl.metadata.sqlite",
+    "chromadb.telemetry.product.posthog",
+)
 
 
 def run_example(folder: Path) -> None:
@@ -65,6 +76,7 @@ def serve() -> None:
         # A release may lack the module. If chromadb itself is broken, the example will say so.
         with contextlib.suppress(Exception), contextlib.redirect_stdout(sys.stderr):
             importlib.import_module(module)
+    gc.freeze()  # or each child's collector would touch, and so copy, all that memory
     for line in sys.stdin:
         job = json.loads(line)
         child = os.fork()
