@@ -16,16 +16,18 @@ theme:
     - navigation.prune
     - navigation.tabs
   palette:
+    - media: "(prefers-color-scheme)"
+      toggle: { icon: material/brightness-auto, name: Switch to light mode }
     - media: "(prefers-color-scheme: light)"
       scheme: default
       primary: custom
       accent: custom
-      toggle: { icon: material/weather-night, name: Switch to dark mode }
+      toggle: { icon: material/weather-sunny, name: Switch to dark mode }
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
       primary: custom
       accent: custom
-      toggle: { icon: material/weather-sunny, name: Switch to light mode }
+      toggle: { icon: material/weather-night, name: Follow the system }
 
 extra_css:
   - assets/site.css
@@ -49,7 +51,7 @@ markdown_extensions:
   - tables
   - toc:
       permalink: true
-      toc_depth: 2
+      toc_depth: 3
 
 validation:
   omitted_files: warn
