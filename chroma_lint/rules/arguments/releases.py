@@ -1,0 +1,26 @@
+"""The releases that reject each mistake. Both ends of a span were run, and are part of it."""
+
+from typing import NamedTuple
+
+from chroma_lint.kb.wording import Release
+
+OLDEST = (0, 4, 0)
+
+
+class Span(NamedTuple):
+    first: Release = OLDEST
+    last: Release | None = None
+    needs_rust: bool = False  # from 1.0 on, only Rust refuses it: SegmentAPI does not
+
+    def has(self, version: Release) -> bool:
+        return self.first <= version and (self.last is None or version <= self.last)
+
+
+ALWAYS = Span()
+ALWAYS_BUT_SEGMENT = Span(needs_rust=True)
+RUST = Span((1, 0, 0), needs_rust=True)
+BEFORE_RUST = Span(last=(0, 6, 3))
+# Until then anything falsy meant "not given", and documents were not looked at.
+STRICT_CLIENT = Span((0, 5, 17))
+BEFORE_STRICT_CLIENT = Span(last=(0, 5, 16))
+BEFORE_LISTS = Span(last=(1, 4, 1))  # as metadata values, with `$contains` to search them

@@ -1,0 +1,129 @@
+"""The settings of a vector index, in `configuration` and as `hnsw:` keys of metadata."""
+
+from chroma_lint.rules.arguments import repairs
+from chroma_lint.rules.arguments.data import Datum
+from chroma_lint.rules.arguments.problems import Problem, Problems, for_each_option
+from chroma_lint.rules.arguments.releases import ALWAYS, BEFORE_RUST, RUST, Span
+from chroma_lint.rules.arguments.requests import Request
+
+INVALID = "index-setting-invalid"
+IMMUTABLE = "index-space-immutable"
+
+_SPACES = ("l2", "cosine", "ip")
+_SPACE_SYNONYMS = {
+    **dict.fromkeys(["euclidean", "euclid", "squared_l2"], "l2"),
+    **dict.fromkeys(["cos", "cosin", "cosine_similarity", "cosine_distance"], "cosine"),
+    **dict.fromkeys(["dot", "dot_product", "dotproduct", "inner_product", "innerproduct"], "ip"),
+}
+# Each setting's name in `configuration`, and in metadata.
+_HNSW = {
+    "space": "space",
+    "ef_construction": "construction_ef",
+    "ef_search": "search_ef",
+    "max_neighbors": "M",
+    **{name: name for name in ("num_threads", "resize_factor", "batch_size", "sync_threshold")},
+}
+_FIXED_AT_CREATION = ("space", "ef_construction")
+_SPANN = Span((1, 0, 6), needs_rust=True)
+_SPANN_SETTINGS = (
+    *("search_nprobe", "write_nprobe", "space", "ef_construction", "ef_search", "max_neighbors"),
+    *("reassign_neighbor_count", "split_threshold", "merge_threshold"),
+)
+
+
+@for_each_option
+def metadata_problems(request: Request, metadata: Datum) -> Problems:
+    for key, value in metadata.entries:
+        prefix, _, name = (key.text or "").partition(":")
+        if request.method == "modify":
+            if key.text == "hnsw:space":
+                yield _immutable(metadata, key, Span((0, 4, 21)))
+        elif prefix == "hnsw" and key.text != "hnsw":
+            if name in _HNSW.values():
+                yield from _value(request, value, name, key)
+            else:
+                meant = _meant(name, {**_HNSW, **{own: own for own in _HNSW.values()}})
+                fix = repairs.renamed(key, f"hnsw:{meant}") if meant else None
+                yield Problem(key, INVALID, f"{key} is not an index setting", fix=fix)
+
+
+@for_each_option
+def configuration_problems(request: Request, configuration: Datum) -> Problems:
+    if configuration.is_not("dict", "None") and configuration.truth:
+        message = f"`configuration` is {configuration.kind}, not a dict"
+        yield Problem(configuration, INVALID, message, RUST)
+    elif configuration.type == "dict" and configuration.truth and request.method != "modify":
+        message = "`configuration` is a dict"
+        yield Problem(
+            configuration, "configuration-dict-before-1-0", message, Span((0, 5, 7), (0, 6, 3))
+        )
+    hnsw, spann = configuration.get("hnsw"), configuration.get("spann")
+    if hnsw and spann and hnsw.type == spann.type == "dict":
+        message = "`configuration` has both `hnsw` and `spann`"
+        yield Problem(spann, "index-type-conflict", message, Span((1, 0, 6)))
+    yield from _section(request, hnsw, "hnsw")
+    yield from _section(request, spann, "spann")
+
+
+@for_each_option
+def _section(request: Request, section: Datum, kind: str) -> Problems:
+    releases = RUST if kind == "hnsw" else _SPANN
+    # Rust also reads a struct from a list of its fields.
+    if section.is_not("dict", "None", "list", "tuple"):
+        yield Problem(section, INVALID, f"`{kind}` is {section.kind}, not a dict", releases)
+    known = tuple(_HNSW) if kind == "hnsw" else _SPANN_SETTINGS
+    for key, value in section.entries:
+        if not key.is_constant:
+            continue
+        if key.text in _FIXED_AT_CREATION and request.method == "modify":
+            yield _immutable(
+                section, key, releases if kind == "hnsw" else Span((1, 0, 8), None, True)
+            )
+        elif key.text in known:
+            for problem in _value(request, value, str(key.text), None):
+                yield problem._replace(releases=releases)
+        elif kind == "hnsw" or request.method != "modify":
+            spellings = {own: name for name, own in _HNSW.items()} | {name: name for name in known}
+            meant = _meant((key.text or "").removeprefix("hnsw:"), spellings)
+            is_free = meant in known and section.get(meant) is None
+            fix = repairs.renamed(key, meant) if meant and is_free else None
+            yield Problem(key, INVALID, f"{key} is not a setting of `{kind}`", releases, fix)
+
+
+def _immutable(holder: Datum, key: Datum, releases: Span) -> Problem:
+    why = "leave the setting out; the index keeps the one that it has, and so do query results"
+    fix = repairs.without(holder, key, why, safe=False) if (holder.length or 0) > 1 else None
+    return Problem(key, IMMUTABLE, f"`modify` is given {key}", releases, fix)
+
+
+def _meant(name: str, spellings: dict[str, str]) -> str | None:
+    return next((right for one, right in spellings.items() if one.lower() == name.lower()), None)
+
+
+@for_each_option
+def _value(request: Request, datum: Datum, name: str, key: Datum | None) -> Problems:
+    """Judge a setting's value. `key` is its key in metadata, and None in `configuration`."""
+    label, number = f"`{key.text if key else name}`", datum.number
+
+    def wrong(wanted: str, releases: Span = ALWAYS) -> Problem:
+        fix = repairs.as_int(datum) if wanted == "an int" else None
+        return Problem(datum, INVALID, f"{label} is {datum}, not {wanted}", releases, fix)
+
+    if datum.type == "None" or (key and datum.is_not("str", "int", "float", "bool")):
+        return  # it stands for the default, or is no metadata value at all
+    if name == "space":
+        if datum.is_not("str", "dict") or (datum.is_constant and datum.text not in _SPACES):
+            word = (datum.text or "").lower()
+            meant = word if word in _SPACES else _SPACE_SYNONYMS.get(word)
+            fix = repairs.renamed(datum, meant) if meant else None
+            yield wrong("'l2', 'cosine' or 'ip'")._replace(fix=fix)
+    elif datum.is_not("int", "bool", *(["float"] if name == "resize_factor" else [])):
+        yield wrong("a number" if name == "resize_factor" else "an int")
+    elif datum.type == "bool":
+        yield wrong("a number", RUST)
+    elif number is None or name == "resize_factor":
+        return
+    elif key and name in ("batch_size", "sync_threshold") and number <= 2:
+        yield wrong("2 or more") if number < 2 else wrong("more than 2", BEFORE_RUST)
+    elif not 0 <= number < 2**64:
+        yield wrong("a size", RUST)
