@@ -23,6 +23,7 @@ from chroma_lint.project.scans import Scan, scan, searchable
 from chroma_lint.project.settings import Settings, SettingsFinder
 from chroma_lint.project.sources import Source
 from chroma_lint.project.target import Target, Targets
+from chroma_lint.rules.clients.environment import ENVIRONMENT_FILES
 from chroma_lint.rules.registry import RULES
 
 # A file changed this recently could change again without its time stamps showing it.
@@ -129,7 +130,7 @@ class Linter:
         if store is None or unsaved:
             return self._analyse(files, setup, unsaved, store)
         name = "\n".join(["findings", str(root), *setup])
-        stamp, last_change = stamps(sorted(files))
+        stamp, last_change = stamps([*sorted(files), *(root / n for n in ENVIRONMENT_FILES)])
         distinct = {pair: str(number) for number, pair in enumerate(dict.fromkeys(setup.values()))}
         key = digest(stamp, repr(distinct), " ".join(distinct[pair] for pair in setup.values()))
         if (text := store.get(name, key)) is not None:

@@ -160,6 +160,10 @@ class Conditions:
                 if isinstance(node, nodes.Assign) and node.value is not None:
                     for target in node.targets:
                         by_name.setdefault(last_name(target), []).append(node.value)
+                        # `major, minor, _ = version.split(".")`: each comes from the whole.
+                        if isinstance(target, nodes.Sequence) and "version" in unit.text(node):
+                            for name in nodes.bound_names(target):
+                                by_name.setdefault(name, []).append(node.value)
         return self._definitions[unit]
 
     def _arguments(self, unit: Unit, function: nodes.Function, name: str) -> list[Site]:
@@ -208,7 +212,7 @@ def _operands(node: nodes.Node) -> Iterator[nodes.Node]:
     yield node
     if isinstance(node, nodes.Call):
         is_method = isinstance(node.func, nodes.Attribute) and node.func.attr.endswith("with")
-        if is_method or last_name(node.func) in ("bool", "isinstance", "type", "str"):
+        if is_method or last_name(node.func) in ("bool", "int", "isinstance", "type", "str"):
             for part in nodes.children(node):
                 yield from _operands(part)
     elif isinstance(node, nodes.Attribute):

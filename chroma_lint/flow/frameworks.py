@@ -12,6 +12,7 @@ from chroma_lint.flow.values import (
     Deployment,
     Handle,
     Method,
+    Product,
     Site,
     Value,
     through,
@@ -171,4 +172,6 @@ def call_method(store: Handle, method: Method, call: Invocation) -> Value:
     is_langchain = store.kind.startswith("langchain")
     parameters = signatures.PARAMETERS.get(f"Collection.{method.name}", []) if is_langchain else []
     result = (replace(store, made=call.site),) if api == "langchain_chroma.fork" else UNKNOWN
+    if is_langchain and method.name == "get":  # it hands back the collection's own result
+        result = (Product("Collection.get", call.site, call.frame),)
     return record(call, api, Arguments(call, parameters), result, method)
