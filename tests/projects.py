@@ -1,5 +1,6 @@
 """Writes small projects to disk and lints them."""
 
+import json
 import re
 from pathlib import Path
 from textwrap import dedent
@@ -35,3 +36,27 @@ def read_cases(path: Path):
                     marks[filename, row] = mark[1]
             files[filename] = "".join(f"{MARK.sub('', line)}\n" for line in lines)
         yield name.splitlines()[0], files, marks
+
+
+CLIENT = 'import chromadb\ndocs = chromadb.EphemeralClient().create_collection("docs")\n'
+FORK = CLIENT + 'docs.fork("copy")\n'
+JSON = ("--output-format", "json")
+
+
+def reported(result):
+    """Return "file:row code" for each finding in a run's JSON output."""
+    rows = json.loads(result.stdout)
+    return [f"{row['filename']}:{row['location']['row']} {row['code']}" for row in rows]
+
+
+def notebook(*cells):
+    """Return a notebook's bytes. A cell that starts with "# " is Markdown."""
+    listed = [
+        {
+            "cell_type": "markdown" if cell.startswith("# ") else "code",
+            "metadata": {},
+            "source": cell.splitlines(keepends=True),
+        }
+        for cell in cells
+    ]
+    return json.dumps({"cells": listed, "metadata": {}, "nbformat": 4}, indent=1).encode()

@@ -1,5 +1,6 @@
 """The `chroma-lint` command. Each subcommand is the `command` of the module with its name."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -35,6 +36,13 @@ class _LazyGroup(click.Group):
             raise  # click ends quietly when the reader, such as `head`, has gone
         except (UserError, OSError) as error:
             raise _OneLineError(printable(str(error))) from error
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if os.environ.get("CHROMA_LINT_DEBUG"):
+                raise
+            fault = f"a fault in chroma-lint: {error!r}; CHROMA_LINT_DEBUG=1 shows where"
+            raise _OneLineError(printable(fault)) from error
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,12 +8,14 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from posixpath import basename, dirname
 
 from chroma_lint.project.scans import Scan, searchable
 
 _FOREIGN_ATTRIBUTE = re.compile(r"\.(?<!\bself\.)\w+")
 _SHARED_STATE = re.compile(rb"\bglobal\b|^\w+[^=\n(]*= *(?:None|\{\}|\[\])", re.MULTILINE)
+_SIDE_FOLDERS = {"tests", "test", "scripts", "tools", "examples", "notebooks", "bin"}
 _WORD = re.compile(r"\w+")
 
 
@@ -126,11 +128,11 @@ class ModuleIndex:
             for base in (f"{root}/{tail}", f"{root}/src/{tail}"):
                 if base in self._all_bases and self._is_importable(base, tail):
                     return base
-        # A package of another project in the same repository, if only one has that name.
+        # A package elsewhere in the repository, if only one has that name.
         others = [
             base
             for base in self._bases.get(basename(tail), [])
-            if base.endswith(f"/{tail}") and self._is_top_package(base, tail)
+            if base.endswith(f"/{tail}") and self._is_installed(base, tail, folder)
         ]
         return others[0] if len(others) == 1 else None
 
@@ -141,9 +143,17 @@ class ModuleIndex:
         root = base[: -len(tail) - 1]
         return not self._is_package(root) or root.endswith("/src")
 
-    def _is_top_package(self, base: str, tail: str) -> bool:
+    def _is_installed(self, base: str, tail: str, folder: str) -> bool:
+        """Tell whether a top-level package is likely to be on the path of the files in a folder."""
         root = base[: -len(tail) - 1]
-        return self._is_package(f"{root}/{tail.partition('/')[0]}") and not self._is_package(root)
+        if not self._is_package(f"{root}/{tail.partition('/')[0]}") or self._is_package(root):
+            return False
+        project = Path(root.removesuffix("/src"))
+        if (project / "pyproject.toml").exists() or (project / "setup.py").exists():
+            return True
+        # As with `lib/app` and `tests/`: the tests or scripts belong to the folder around both.
+        own = next((f for f in (folder, *ancestors(folder)) if not self._is_package(f)), folder)
+        return root.startswith(f"{dirname(own) if basename(own) in _SIDE_FOLDERS else own}/")
 
     def imports(self, path: str) -> list[str]:
         if path not in self._imports:

@@ -63,7 +63,7 @@ def scan(content: bytes) -> Scan:
     ]
     for found in _PLAIN_IMPORT.finditer(content):
         before = content[max(0, found.start() - 200) : found.start()].rstrip(b" \t\f")
-        if before[-1:] in (b"", b"\n", b"\r", b";", b":", b"\xbf"):  # the last ends a BOM
+        if before[-1:] in b"\n\r;:\xbf\xfe\xff":  # the last three end a BOM
             parts = found[1].replace(b"\\", b" ").split(b",")
             lines += [part.split()[0] for part in parts if part.strip()]
     imports = b"\n".join(lines)

@@ -4,7 +4,7 @@ import pytest
 
 from chroma_lint.engine.linter import Linter
 from chroma_lint.flow import relevance
-from tests.projects import lint, read_cases
+from tests.projects import lint, read_cases, write
 
 CASES = [
     pytest.param(files, marks, id=f"{path.stem}-{name}")
@@ -37,7 +37,7 @@ def test_project_gets_exactly_its_marks(tmp_path, files, marks):
 
 @pytest.mark.parametrize(("files", "marks"), [case for case in CASES if len(case.values[0]) > 1])
 def test_naming_one_file_gives_that_files_marks(tmp_path, files, marks):
-    lint(tmp_path, {**files, "pyproject.toml": ""})
+    write(tmp_path, {**files, ".git/HEAD": ""})
     for name in (name for name in files if name.endswith(".py")):
         findings = Linter({"no_cache": True, "select": ["CHR0"]}).check([tmp_path / name])
         expected = {place: mark for place, mark in marks.items() if place[0] == name}
