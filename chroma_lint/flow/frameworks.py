@@ -88,7 +88,7 @@ class Store(NamedTuple):
     handles: dict[str, str]  # the attributes that hold a "Client" or a "Collection"
 
 
-def _langchain_store(connection: str) -> Store:
+def _langchain_store(connection: str, *collections: str) -> Store:
     def constructor(parameters: str) -> Constructor:
         return Constructor(f"{parameters} persist_directory {connection}", _langchain)
 
@@ -100,7 +100,7 @@ def _langchain_store(connection: str) -> Store:
             **dict.fromkeys(["from_texts", "afrom_texts"], texts),
             **dict.fromkeys(["from_documents", "afrom_documents"], documents),
         },
-        {"_client": "Client", "_collection": "Collection", "_chroma_collection": "Collection"},
+        {"_client": "Client", **dict.fromkeys(["_collection", *collections], "Collection")},
     )
 
 
@@ -111,7 +111,8 @@ _HAYSTACK_PARAMETERS = (
 )
 STORES = {
     "langchain_chroma": _langchain_store(
-        "host port headers chroma_cloud_api_key tenant database client_settings"
+        "host port headers chroma_cloud_api_key tenant database client_settings",
+        "_chroma_collection",
     ),
     "langchain_community": _langchain_store("client_settings"),
     "llama_index": Store(
