@@ -23,7 +23,7 @@ def check(context: Context) -> Iterator[Report]:
             yield from _refused(context, call, opening)
             yield from _overwritten(context, call, opening)
         elif opening.mode in ("persistent", "memory"):
-            yield from _wrong_mode(call, opening)
+            yield from _wrong_mode(context, call, opening)
 
 
 def _refused(context: Context, call: ApiCall, opening: Opening) -> Iterator[Report]:
@@ -61,11 +61,13 @@ def _overwritten(context: Context, call: ApiCall, opening: Opening) -> Iterator[
             )
 
 
-def _wrong_mode(call: ApiCall, opening: Opening) -> Iterator[Report]:
+def _wrong_mode(context: Context, call: ApiCall, opening: Opening) -> Iterator[Report]:
     wanted = opening.options.constant("is_persistent")
     is_persistent = opening.mode == "persistent"
     if wanted is None or wanted.value is not (not is_persistent):
         return
+    if any(other.api != call.api for other in openings.sharers(context.facts, opening.options)):
+        return  # it is meant for the other constructor
     if not is_persistent and "persist_directory" in opening.options.fields:
         return  # reported as a directory in which nothing is saved
     yield Report(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from chroma_lint.findings import Edit, Fix
 from chroma_lint.flow import handlers
 from chroma_lint.flow.facts import ApiCall
-from chroma_lint.flow.values import NONE, Product, Site
+from chroma_lint.flow.values import NONE, Product, Site, constant
 from chroma_lint.kb import wording
 from chroma_lint.rules import edits
 from chroma_lint.rules.base import Context, Report, Rule
@@ -51,7 +51,8 @@ def _reports(context: Context, call: ApiCall, options: Options) -> Iterator[Repo
     if not (engine or api or provider):
         return
     users = openings.sharers(context.facts, options)
-    if engine and NONE[0] not in engine.value:
+    # A field that is assigned later, under some condition, has an unknown alternative.
+    if engine and NONE[0] not in engine.value and (engine.node or constant(engine.value)):
         fix = _engine_fix(context, call, options)
         yield from report("chroma_db_impl", "`chroma_db_impl`", "legacy-chroma-db-impl", fix)
     # The HTTP constructors overwrite the API, and only they use the provider.

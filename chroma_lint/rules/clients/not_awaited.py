@@ -1,5 +1,6 @@
 """A call to the async client whose coroutine is dropped, or used as if it were the result."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from chroma_lint.rules.base import Context, Report, Rule
 from chroma_lint.syntax import nodes
 
 _OWN_ATTRIBUTES = ("close", "send", "throw", "cr_", "__")  # a coroutine has these
+_POSTFIX = re.compile(r"[\s\\]*[.\[#]")
 _SHOWING = {f"builtins.{name}" for name in ("print", "str", "int", "bool", "range")}
 
 
@@ -40,12 +42,13 @@ def check(context: Context) -> Iterator[Report]:
 @lru_cache(maxsize=1)
 def _mistakes(facts: Facts) -> list[Mistake]:
     calls = {call.site: call for call in facts.all_calls() if _makes_coroutine(call)}
-    holders: dict[Site, list[Site]] = {site: [] for site in calls}
+    holders: dict[Site, dict[Site, None]] = {site: {} for site in calls}
     for unit in facts.units.values() if calls else ():
         for node, value in facts.values(unit).items():
-            for site in {atom.site for atom in value if type(atom) is Awaitable} & holders.keys():
-                holders[site].append(Site(unit, node))
-    found = (_mistake(facts, calls[site], places) for site, places in holders.items())
+            for atom in value:
+                if type(atom) is Awaitable and atom.site in holders:
+                    holders[atom.site][Site(unit, node)] = None
+    found = (_mistake(facts, calls[site], [*places]) for site, places in holders.items())
     return [mistake for mistake in found if mistake]
 
 
@@ -53,8 +56,14 @@ def _makes_coroutine(call: ApiCall) -> bool:
     """A method handed to a scheduler, as in `add_task(docs.add)`, is the scheduler's to await."""
     if not any(type(atom) is Awaitable for use in call.uses for atom in use.event.result):
         return False
+    if call.unit.source.text.endswith("await ", 0, call.node.start) and not _is_chained(call):
+        return False  # the usual case, settled without a walk of the file
     is_written_out = call.is_direct or call.api == "chromadb.AsyncHttpClient"
     return is_written_out and not call.api.partition(".")[2].startswith(("_", "from_", "persist"))
+
+
+def _is_chained(call: ApiCall) -> bool:
+    return _POSTFIX.match(call.unit.source.text, call.node.end) is not None
 
 
 def _mistake(facts: Facts, call: ApiCall, places: list[Site]) -> Mistake | None:
@@ -71,6 +80,8 @@ def _mistake(facts: Facts, call: ApiCall, places: list[Site]) -> Mistake | None:
             return None
     for place in sure:
         outcome = _misuse(facts, place, is_call=place == call.site or _is_wrapper(facts, place))
+        if is_awaited and not isinstance(place.node, nodes.Call):
+            continue  # the code may test first whether it holds a coroutine
         if outcome and not _is_expected(facts, place):
             is_entered = isinstance(place.unit.parents[place.node], nodes.WithItem)
             if isinstance(parent, nodes.Return) or is_awaited:

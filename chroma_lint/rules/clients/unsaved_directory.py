@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from chroma_lint.findings import Fix
 from chroma_lint.flow.facts import ApiCall
-from chroma_lint.flow.values import Const
+from chroma_lint.flow.values import Const, decided
 from chroma_lint.flow.world import Passed
 from chroma_lint.rules import edits
 from chroma_lint.rules.base import Context, Report, Rule
@@ -72,6 +72,13 @@ def _left_in_memory(context: Context, call: ApiCall, opening: Opening) -> Report
         return None
     if not opening.path and call.api.startswith("langchain") and not _is_only_source(call):
         return None
+    # Another constructor may turn persistence on, or be the one that the directory is meant for.
+    others = openings.sharers(context.facts, options)
+    if any(other.api != call.api for other in others):
+        return None
+    wanted = options.fields.get("is_persistent")
+    if wanted and decided(wanted.value) is not True:  # turned off on purpose
+        return None
     span = openings.field_span(call, options, "persist_directory")
     if opening.mode == "memory":
         return Report(
@@ -80,12 +87,7 @@ def _left_in_memory(context: Context, call: ApiCall, opening: Opening) -> Report
             _RECORD,
             help="use `chromadb.PersistentClient(path=...)`",
         )
-    others = openings.sharers(context.facts, options)
-    if (
-        "is_persistent" in options.fields  # turned off on purpose
-        or any(other.api != call.api for other in others)  # which may have turned it on
-        or may_be_set_outside(context.facts, context.unit, "is_persistent")
-    ):
+    if may_be_set_outside(context.facts, context.unit, "is_persistent"):
         return None
     return Report(
         _span(call, opening.path) if opening.path else span,

@@ -150,7 +150,7 @@ def _is_deliberate(read: Read) -> bool:
         return False
     function = next((p for p, _ in ancestors(read.place) if isinstance(p, nodes.Function)), None)
     scope = read.result.frame.scope
-    is_beside_call = scope is (function or unit.module) or scope is unit.module
+    is_beside_call = scope is (function or unit.module)
     event = _event(read.result)
     passed = event.arguments.get("include") if event else None
     # A list that the caller chooses makes the function a converter too.

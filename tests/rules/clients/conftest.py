@@ -1,0 +1,10 @@
+import pytest
+
+from chroma_lint.kb.releases import NEWEST
+from chroma_lint.kb.running import Runner
+
+
+@pytest.fixture(scope="module")
+def runner():
+    with Runner(NEWEST, installed=True) as installed:
+        yield installed
