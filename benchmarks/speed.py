@@ -1,17 +1,19 @@
 """Speed, memory and scaling beside flake8 and ruff: python -m benchmarks.speed CORPUS."""
 
+import os
 import tempfile
 import time
 from pathlib import Path
 
 import click
 
+from benchmarks.flake8_plugin import WITHOUT
 from benchmarks.timing import Timing, measure, tool
 from chroma_lint.project.scans import scan
 
 _CHECK = [tool("chroma-lint"), "check", "--output-format", "concise"]
 _COLD = [*_CHECK, "--no-cache"]
-_FLAKE8 = [tool("flake8"), "--isolated"]
+_FLAKE8 = [*WITHOUT, "--isolated"]  # flake8 alone, without our plugin
 _RUFF = [tool("ruff"), "check", "--isolated", "--no-cache", "--output-format", "concise"]
 
 _STORE = """
@@ -68,10 +70,11 @@ def _project(folder: Path, files: int, stores: int) -> Path:
 def main(corpus: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        # The peer is flake8 alone, without our plugin, which would run even if not selected.
-        (scratch / "sitecustomize.py").write_text(_WITHOUT_PLUGIN)
-        plain = {"PYTHONPATH": folder}
-        flake8 = measure(_FLAKE8, cwd=corpus, runs=1, env=plain)
+        # An installed package has its bytecode, and start-up is much of what is timed here.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/bytecode")
+        measure([*_FLAKE8, _project(scratch / "warm-up", 1, 1)], runs=1)
+        measure([*_COLD, scratch / "warm-up"], runs=1)
+        flake8 = measure(_FLAKE8, cwd=corpus, runs=1)
         ruff = measure(_RUFF, cwd=corpus)
         _row("corpus, no cache", measure(_COLD, cwd=corpus), "flake8", flake8)
         cache = {"CHROMA_LINT_CACHE_DIR": str(scratch / "cache")}
@@ -89,7 +92,7 @@ def main(corpus: Path) -> None:
         copy.parent.mkdir()
         copy.write_bytes(chosen.read_bytes())
         label = f"one file of {len(copy.read_bytes().splitlines()):,} lines"
-        peer = measure([*_FLAKE8, copy], runs=5, env=plain)
+        peer = measure([*_FLAKE8, copy], runs=5)
         _row(label, measure([*_COLD, copy], runs=5), "flake8", peer)
 
         for label, sizes in {
@@ -102,13 +105,6 @@ def main(corpus: Path) -> None:
             )
             _row(label, large, "a tenth of it", small)
 
-
-_WITHOUT_PLUGIN = """\
-import importlib.metadata as metadata
-everything = metadata.distributions
-metadata.distributions = lambda: (d for d in everything() if "flake8.extension" not in (
-    text := d.read_text("entry_points.txt") or "") or "chroma_lint" not in text)
-"""
 
 if __name__ == "__main__":
     main()

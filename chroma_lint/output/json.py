@@ -9,10 +9,10 @@ from chroma_lint.project.sources import Source
 
 
 def render(findings: Sequence[Finding], view: View) -> str:
-    return json.dumps([_finding(finding, view) for finding in findings], indent=2) + "\n"
+    return json.dumps([as_row(finding, view) for finding in findings], indent=2) + "\n"
 
 
-def _finding(finding: Finding, view: View) -> dict[str, object]:
+def as_row(finding: Finding, view: View) -> dict[str, object]:
     return {
         "code": finding.code,
         "severity": finding.severity,
