@@ -81,8 +81,16 @@ def is_chroma(atom: Atom) -> bool:
     if isinstance(atom, Method):
         return isinstance(atom.receiver, Handle)
     if isinstance(atom, Product):
-        return atom.api.startswith("chromadb.")
+        return atom.api.startswith("chromadb.") or _has_embeddings(atom)
     return isinstance(atom, Handle | Awaitable)
+
+
+def _has_embeddings(result: Product) -> bool:
+    """Following every result costs many more files; those with arrays in them are few."""
+    if result.path:
+        return result.path[0] == "embeddings"
+    call = result.site.unit.text(result.site.node)
+    return result.api == "Collection.peek" or '"embeddings"' in call or "'embeddings'" in call
 
 
 def holds_chroma(world: World, value: Value) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from chroma_lint.findings import Edit, Fix
 from chroma_lint.flow import containers
+from chroma_lint.flow.conditions import last_name
 from chroma_lint.flow.values import Box, Handle, Value
 from chroma_lint.kb import api
 from chroma_lint.rules.base import Context, Report, Rule
@@ -17,6 +18,11 @@ _TAKE_A_NAME = (
     *("Client.get_collection", "Client.delete_collection"),
     *("Client.create_collection", "Client.get_or_create_collection"),
 )
+_NEED_PLAIN_ITEMS = {
+    "builtins.sorted": "sorting two or more raises",
+    "builtins.set": "making a set of them raises",
+    "json.dumps": "writing them as JSON raises",
+}
 _STRING_METHODS = frozenset(dir(str)) - frozenset(dir(object))
 
 
@@ -52,13 +58,10 @@ def check(context: Context) -> Iterator[Report]:
         if any(item in tested(unit) for unit in units for item in items):
             continue
         wrong = misuse.node
+        is_member = wrong is not node and isinstance(wrong, nodes.Attribute)
+        start = wrong.end - len(last_name(wrong)) if is_member else wrong.start
         yield Report(
-            (
-                wrong.name_start
-                if wrong is not node and isinstance(wrong, nodes.Attribute)
-                else wrong.start,
-                wrong.end,
-            ),
+            (start, wrong.end),
             f"`list_collections()` gives {gives} on {context.target}, so {misuse.outcome}",
             "list-collections-name-attribute"
             if gives == "names"
@@ -155,9 +158,8 @@ def _as_list_of_names(context: Context, node: nodes.Node) -> Misuse | None:
     method = call.func if isinstance(call.func, nodes.Attribute) else None
     if method and method.attr == "join" and containers.is_text(context.value(method.value)):
         return Misuse(node, "joining them raises", "TypeError")
-    if external(context, call.func) == "builtins.sorted" and not call.args[0].star:
-        return Misuse(node, "sorting two or more raises", "TypeError")
-    return None
+    outcome = _NEED_PLAIN_ITEMS.get(external(context, call.func))
+    return Misuse(node, outcome, "TypeError") if outcome and not call.args[0].star else None
 
 
 RULE = Rule(

@@ -18,7 +18,13 @@ from chroma_lint.syntax import nodes
 
 _METHODS = ("get_collection", "delete_collection")
 _EVERYTHING = {"Exception", "BaseException"}
-_SPEAKS_OF_ABSENCE = re.compile(r"(?:not|n't) (?:yet )?exist|not found|no such|missing", re.I)
+_SPEAKS_OF_ABSENCE = re.compile(
+    r"(?:not|n't) (?:yet )?exist|not[ _]?found|no (?:such|collection)|unknown collection|missing"
+    r"|404|KeyError|LookupError",
+    re.IGNORECASE,
+)
+# `get_collection` still raises ValueError for an embedding function that differs from the stored.
+_SPEAKS_OF_A_CONFLICT = re.compile(r"embedding|conflict|mismatch|\.(?:get|delete)_collection", re.I)
 # Calls beside the lookup that give a `ValueError` handler nothing else to do.
 _HARMLESS = {
     *("print", "debug", "info", "warning", "success", "echo", "str", "len", "bool", "append"),
@@ -109,22 +115,40 @@ def _is_for_the_lookup(context: Context, catcher: Catcher) -> bool:
     """Much else raises `ValueError`, so look for signs that this handler is for Chroma's."""
     parts = [part for statement in catcher.guarded for part in nodes.walk(statement)]
     body = catcher.node.body if isinstance(catcher.node, nodes.Handler) else []
-    only_passes_it_on = bool(body) and isinstance(body[0], nodes.Raise) and not body[0].exception
-    if only_passes_it_on or any(isinstance(part, nodes.Raise) for part in parts):
+    if any(isinstance(part, nodes.Raise) for part in parts):
         return False
-    return _is_about_absence(context, catcher) or all(
+    if body and isinstance(body[0], nodes.Raise):  # what it raises says what it is for
+        is_new = body[0].exception is not None
+        if not (is_new and _SPEAKS_OF_ABSENCE.search(context.unit.text(body[0]))):
+            return False
+    if _is_about_absence(context, catcher):
+        return True
+    return not _SPEAKS_OF_A_CONFLICT.search(_body_text(context, catcher)) and all(
         last_name(part.func) in _HARMLESS or handles(context, part)
         for part in parts
         if isinstance(part, nodes.Call)
     )
 
 
+def _body_text(context: Context, catcher: Catcher) -> str:
+    """Return what follows a handler's classes, comments included."""
+    node = catcher.node
+    if not isinstance(node, nodes.Handler):
+        return ""
+    return context.unit.source.text[node.type.end if node.type else node.start : node.end]
+
+
 def _is_about_absence(context: Context, catcher: Catcher) -> bool:
-    if not isinstance(catcher.node, nodes.Handler):
-        return False
-    text = context.unit.text(catcher.node)
+    text = _body_text(context, catcher)
     speaks = "collection" in text.lower() and _SPEAKS_OF_ABSENCE.search(text)
-    return bool(speaks) or "create_collection" in text
+    return bool(speaks) or ("create_collection" in text and "delete_collection" not in text)
+
+
+def _reads_the_message(node: nodes.Handler | nodes.Call) -> bool:
+    """The wording changed with the class, so a handler that tests it needs more than a fix."""
+    if not isinstance(node, nodes.Handler) or node.name is None:
+        return False
+    return any(isinstance(part, nodes.If | nodes.IfExp) for part in nodes.walk(node))
 
 
 def _fix(context: Context, node: nodes.Handler | nodes.Call, raised: str) -> Fix | None:
@@ -134,7 +158,7 @@ def _fix(context: Context, node: nodes.Handler | nodes.Call, raised: str) -> Fix
         spelt = None if spelling.is_hidden(context, node, raised) else (raised, ())
     else:
         spelt = spelling.error_class(context, node, raised)
-    if spelt is None:
+    if spelt is None or _reads_the_message(node):
         return None
     name, imports = spelt
     caught = node.type if isinstance(node, nodes.Handler) else node

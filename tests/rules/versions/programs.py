@@ -109,6 +109,8 @@ PROGRAMS = [
     Program("CHR204", OBJECTS, _EACH.format("print('- ' + item)"), "+ item.name"),
     Program("CHR204", OBJECTS, _EACH.format("assert item == 'docs'"), "item.name =="),
     Program("CHR204", OBJECTS, _EACH.format("assert item in ('docs', 'x')"), "item.name in"),
+    Program("CHR204", OBJECTS, "set(client.list_collections())"),
+    Program("CHR204", OBJECTS, "import json\njson.dumps(client.list_collections())"),
     Program("CHR204", OBJECTS, "', '.join(client.list_collections())"),
     Program(
         "CHR204", OBJECTS, "client.create_collection('two')\nsorted(client.list_collections())"
@@ -118,6 +120,12 @@ PROGRAMS = [
         ARRAYS,
         _GET.format("ValueError"),
         "except (ValueError, chromadb.errors.NotFoundError):",
+    ),
+    Program(
+        "CHR205",
+        ARRAYS,
+        "try:\n    client.get_collection('gone')\n"
+        "except ValueError as error:\n    if 'Collection gone' not in str(error):\n        raise",
     ),
     Program("CHR205", ONE, _DELETE.format("(KeyError, ValueError)"), "ValueError, chromadb.errors"),
     Program(
@@ -185,6 +193,9 @@ SOUND = [
     _GET.format("ValueError") + "except Exception:\n    pass",
     "try:\n    client.get_collection('docs').get(limit=int('2'))\nexcept ValueError:\n    pass",
     "try:\n    client.get_collection('docs')\nexcept ValueError:\n    raise",
+    "try:\n    client.delete_collection('docs')\nexcept ValueError:\n    raise OSError('no')",
+    "try:\n    client.get_collection('docs', embedding_function=None)\nexcept ValueError:\n"
+    "    client.delete_collection('docs')\n    client.create_collection('docs')",
     "try:\n    from chromadb.errors import NotFoundError as Gone\n"
     "except ImportError:\n    Gone = ValueError\n" + _DELETE.format("(Gone, ValueError)"),
     "if near['embeddings'] and got['ids'] and got['embeddings'][0][0]: pass",

@@ -33,6 +33,7 @@ def test_it_fails_where_it_is_reported_and_runs_once_fixed(program, runner, tmp_
         assert raised(runner, mended) is None
 
 
+@pytest.mark.releases
 @pytest.mark.parametrize("body", SOUND, ids=lambda body: body[:60])
 def test_the_look_alikes_do_run(body, runner):
     assert raised(runner, SETUP + body) is None
