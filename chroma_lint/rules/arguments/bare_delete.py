@@ -6,20 +6,14 @@ from chroma_lint.rules.arguments.releases import Span
 from chroma_lint.rules.arguments.requests import Request
 from chroma_lint.rules.base import Rule
 
-_REFUSED = Span((0, 4, 15))  # the first releases did delete everything
+_REFUSED = Span((0, 4, 7))  # the first releases did delete everything
 
 
 def _check(request: Request) -> Problems:
     if selects_nothing(request):
         given = tuple(filter(None, map(request.get, ("ids", "where", "where_document"))))
-        is_old = request.context.target.version < _REFUSED.first
-        yield Problem(
-            None,
-            "delete-without-filter",
-            "`delete()` has neither ids nor a filter",
-            _REFUSED if is_old else Span(),
-            others=given,
-        )
+        message = "`delete()` has neither ids nor a filter"
+        yield Problem(None, "delete-without-filter", message, _REFUSED, others=given)
 
 
 RULE = Rule(

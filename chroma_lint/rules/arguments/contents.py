@@ -1,5 +1,7 @@
 """Documents are strings, embeddings are lists of numbers, and a record needs one or the other."""
 
+import re
+
 from chroma_lint.rules.arguments.columns import columns
 from chroma_lint.rules.arguments.data import Datum
 from chroma_lint.rules.arguments.problems import Problem, Problems, for_each_option, reports
@@ -20,6 +22,11 @@ def _check(request: Request) -> Problems:
         message = f"`{request.method}` has neither `{sources[0]}` nor anything to embed"
         absent = tuple(filter(None, map(request.get, sources)))
         yield Problem(None, "nothing-to-embed", message, others=absent)
+    elif request.method == "add" and request.lacks("embeddings"):
+        both = tuple(datum for name in ("documents", "uris") if (datum := request.given(name)))
+        if len(both) == 2 and all(datum.is_not("None") for datum in both):
+            message = "`add` has both `documents` and `uris` to embed"
+            yield Problem(both[1], "nothing-to-embed", message, STRICT_CLIENT, others=both[:1])
     for name, datum in columns(request).items():
         if name.endswith("embeddings"):
             yield from _embeddings(request, datum, name)
@@ -56,6 +63,14 @@ def _embeddings(request: Request, datum: Datum, name: str) -> Problems:
             for row in datum.items:
                 if row.length == 0:
                     yield Problem(row, _VECTORS, "a vector is empty", Span((0, 4, 23)))
+                elif odd := next(filter(_is_no_number, row.items[1:]), None):
+                    yield Problem(odd, _VECTORS, f"a vector holds {odd}, not a number")
+
+
+def _is_no_number(datum: Datum) -> bool:
+    """Tell what numpy cannot read as a number either."""
+    is_word = datum.text is not None and not re.search(r"\d|inf|nan", datum.text, re.IGNORECASE)
+    return is_word or datum.type in ("dict", "set")
 
 
 RULE = Rule(

@@ -9,6 +9,7 @@ from chroma_lint.rules.arguments.releases import (
     ALWAYS,
     ALWAYS_BUT_SEGMENT,
     BEFORE_LISTS,
+    EARLY,
     RUST,
     STRICT_CLIENT,
     Span,
@@ -106,7 +107,7 @@ def _where(request: Request, datum: Datum) -> Problems:
         elif key.text in _LOGICAL:
             yield from _conditions(request, value, datum, key, VALUE)
         elif key.text and key.text.lower().lstrip("$") in ("and", "or") and value.type == "list":
-            yield _unknown_operator(key, _LOGICAL, OPERATOR, "a logical operator")
+            yield _unknown_operator(datum, key, _LOGICAL, OPERATOR, "a logical operator")
         elif key.text and key.text.startswith("$"):
             # Where such a key passes for a field, its value is judged as a field's.
             is_refused = key.text not in _SETS and any(_field(request, value, datum, key))
@@ -141,7 +142,7 @@ def _field(request: Request, datum: Datum, outer: Datum, key: Datum) -> Problems
         yield Problem(datum, VALUE, f"a filter compares a key with {datum.kind}", fix=fix)
     elif datum.type != "dict":
         yield from _number(datum)
-        if key.text == "#document" and datum.type:
+        if key.text == "#document" and datum.type == "str":
             yield Problem(datum, VALUE, "`#document` is compared for equality", _DOCUMENT_FIELD)
     elif datum.length == 0:
         yield Problem(datum, VALUE, "a condition has an empty dict in place of an operator")
@@ -157,7 +158,9 @@ def _field(request: Request, datum: Datum, outer: Datum, key: Datum) -> Problems
         if operator.text in (*_COMPARISONS, *_CONTAINS):
             yield from _operand(request, operand, operator.text, key)
         elif operator.is_constant or operator.is_not("str"):
-            yield _unknown_operator(operator, _COMPARISONS, OPERATOR, "an operator of `where`")
+            yield _unknown_operator(
+                datum, operator, _COMPARISONS, OPERATOR, "an operator of `where`"
+            )
 
 
 @for_each_option
@@ -175,14 +178,18 @@ def _operand(request: Request, datum: Datum, operator: str, key: Datum) -> Probl
     elif operator not in _SETS and datum.is_not(*SCALARS):
         is_passed_on = datum.type == "list" and datum.length != 0 and operator not in _CONTAINS
         yield wrong("a str, int, float or bool", RUST if is_passed_on else ALWAYS)
-    elif key.text == "#document" and operator not in _CONTAINS:
+    elif key.text == "#document" and operator not in _CONTAINS and _has_text(datum):
         yield Problem(datum, VALUE, f"`#document` is compared with `{operator}`", _DOCUMENT_FIELD)
-    elif key.text == "#document" and datum.is_not("str"):
+    elif key.text == "#document" and operator in _CONTAINS and datum.is_not("str"):
         yield wrong("a str")
     elif operator in _SETS:
         yield from _members(datum, operator)
     else:
         yield from _number(datum)
+
+
+def _has_text(datum: Datum) -> bool:
+    return any(one.type == "str" for one in (datum, *datum.items))
 
 
 def _members(datum: Datum, operator: str) -> Problems:
@@ -206,10 +213,12 @@ def _number(datum: Datum) -> Problems:
         yield Problem(datum, VALUE, "a filter has a number that is not finite", RUST)
 
 
-def _unknown_operator(key: Datum, known: tuple[str, ...], record: str, role: str) -> Problem:
+def _unknown_operator(
+    holder: Datum, key: Datum, known: tuple[str, ...], record: str, role: str
+) -> Problem:
     word = (key.text or "").lower().lstrip("$")
     meant = _SYNONYMS.get(word, f"${word}")
-    fix = repairs.renamed(key, meant) if meant in known else None
+    fix = repairs.renamed(key, meant) if meant in known and holder.get(meant) is None else None
     return Problem(key, record, f"{key} is not {role}", fix=fix)
 
 
@@ -226,12 +235,13 @@ def _document(request: Request, datum: Datum) -> Problems:
                 yield Problem(key, DOCUMENT, f"`where_document` uses `{key.text}`", releases)
         elif key.is_constant or key.is_not("str"):
             known = (*_CONTAINS, *_REGEXES, *_LOGICAL)
-            yield _unknown_operator(key, known, DOCUMENT, "an operator of `where_document`")
+            yield _unknown_operator(datum, key, known, DOCUMENT, "an operator of `where_document`")
 
 
 @for_each_option
 def _text(request: Request, datum: Datum, operator: str) -> Problems:
     if datum.is_not("str") or datum.text == "":
-        yield Problem(datum, DOCUMENT, f"`{operator}` has {datum}, not a non-empty str")
+        releases = Span(EARLY) if datum.type == "str" else ALWAYS
+        yield Problem(datum, DOCUMENT, f"`{operator}` has {datum}, not a non-empty str", releases)
     elif operator in _REGEXES and datum.text and (fault := regex_fault(datum.text)):
         yield Problem(datum, REGEX, f"the pattern has {fault}", ALWAYS_BUT_SEGMENT)

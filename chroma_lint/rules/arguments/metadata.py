@@ -81,7 +81,9 @@ def _value(request: Request, datum: Datum, metadata: Datum, subject: str) -> Pro
         yield Problem(datum, "metadata-none-value", f"{subject} is None", releases, fix)
     elif datum.type == "dict":
         is_known = datum.length is not None and all(key.is_constant for key, _ in datum.entries)
-        may_be_sparse = datum.get("#type") is not None or not (is_known or datum.entries)
+        tag = datum.get("#type")
+        may_be_sparse = tag.text in (None, "sparse_vector") if tag else False
+        may_be_sparse |= not (is_known or datum.entries)
         if not may_be_sparse:
             yield Problem(datum, "metadata-nested-dict", f"{subject} is a dict")
     elif datum.type == "list":

@@ -8,7 +8,7 @@ from chroma_lint.findings import Fix
 from chroma_lint.flow.values import Site
 from chroma_lint.rules.arguments import doubts, repairs
 from chroma_lint.rules.arguments.data import Datum
-from chroma_lint.rules.arguments.releases import ALWAYS, OLDEST, Span
+from chroma_lint.rules.arguments.releases import ALWAYS, EARLY, Span
 from chroma_lint.rules.arguments.requests import Request, requests
 from chroma_lint.rules.base import Context, Report
 
@@ -82,7 +82,7 @@ def reports(
 
 
 def _depends_on_version(problem: Problem) -> bool:
-    return problem.releases.first != OLDEST or problem.releases.last is not None
+    return problem.releases.first > EARLY or problem.releases.last is not None
 
 
 def _is_sure(request: Request, problem: Problem) -> bool:

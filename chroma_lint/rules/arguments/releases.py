@@ -5,6 +5,8 @@ from typing import NamedTuple
 from chroma_lint.kb.wording import Release
 
 OLDEST = (0, 4, 0)
+# What has failed since then is reported without naming a version.
+EARLY = (0, 4, 15)
 
 
 class Span(NamedTuple):

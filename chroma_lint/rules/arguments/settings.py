@@ -43,15 +43,18 @@ def metadata_problems(request: Request, metadata: Datum) -> Problems:
                 yield from _value(request, value, name, key)
             else:
                 meant = _meant(name, {**_HNSW, **{own: own for own in _HNSW.values()}})
-                fix = repairs.renamed(key, f"hnsw:{meant}") if meant else None
+                is_free = meant and metadata.get(f"hnsw:{meant}") is None
+                fix = repairs.renamed(key, f"hnsw:{meant}") if is_free else None
                 yield Problem(key, INVALID, f"{key} is not an index setting", fix=fix)
 
 
 @for_each_option
 def configuration_problems(request: Request, configuration: Datum) -> Problems:
-    if configuration.is_not("dict", "None") and configuration.truth:
+    is_read = configuration.truth or request.method != "modify"
+    if configuration.is_not("dict", "None") and is_read:
         message = f"`configuration` is {configuration.kind}, not a dict"
-        yield Problem(configuration, INVALID, message, RUST)
+        releases = RUST if configuration.truth else Span((1, 0, 12))
+        yield Problem(configuration, INVALID, message, releases)
     elif configuration.type == "dict" and configuration.truth and request.method != "modify":
         message = "`configuration` is a dict"
         yield Problem(
@@ -69,7 +72,10 @@ def configuration_problems(request: Request, configuration: Datum) -> Problems:
 def _section(request: Request, section: Datum, kind: str) -> Problems:
     releases = RUST if kind == "hnsw" else _SPANN
     # Rust also reads a struct from a list of its fields.
-    if section.is_not("dict", "None", "list", "tuple"):
+    is_struct = section.type in ("list", "tuple") and (
+        kind != "hnsw" or section.length in (None, 6, 8)
+    )
+    if section.is_not("dict", "None") and not is_struct:
         yield Problem(section, INVALID, f"`{kind}` is {section.kind}, not a dict", releases)
     known = tuple(_HNSW) if kind == "hnsw" else _SPANN_SETTINGS
     for key, value in section.entries:
