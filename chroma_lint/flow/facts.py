@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from chroma_lint.flow.values import UNKNOWN, Handle, Product, Site, Value, join, union
@@ -109,8 +110,11 @@ class Facts:
 
     def call_at(self, site: Site | None) -> ApiCall | None:
         """Return the call behind a handle's `origin` or `made`, or a product's `site`."""
-        calls = self._calls.get(site.unit, {}) if site else {}
-        return next((call for call in calls.values() if site and call.node is site.node), None)
+        return self._by_site.get(site) if site else None
+
+    @cached_property
+    def _by_site(self) -> dict[Site, ApiCall]:
+        return {call.site: call for call in reversed([*self.all_calls()])}  # the first one wins
 
     def frames(self, unit: Unit) -> list[Frame]:
         return self._frames.get(unit, [])
