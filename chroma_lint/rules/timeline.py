@@ -30,6 +30,7 @@ REMOVALS = {
 }
 _FOLLOWED = {
     *("Client", "EphemeralClient", "PersistentClient", "RustClient", "HttpClient"),
+    "AsyncHttpClient",
     *("__init__", "from_texts", "from_documents", "from_params", "add", *CREATIONS, *REMOVALS),
 }
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property"}

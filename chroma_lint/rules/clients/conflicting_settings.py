@@ -1,17 +1,20 @@
 """Settings that a constructor's own arguments, given or default, refuse or overwrite."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
 
 from chroma_lint.findings import Fix
 from chroma_lint.flow import handlers
-from chroma_lint.flow.facts import ApiCall
+from chroma_lint.flow.facts import ApiCall, Facts
 from chroma_lint.flow.values import Box, constant, decided
-from chroma_lint.rules import edits
+from chroma_lint.rules import edits, timeline
 from chroma_lint.rules.base import Context, Report, Rule
-from chroma_lint.rules.clients import openings
+from chroma_lint.rules.clients import openings, stores
 from chroma_lint.rules.clients.openings import Opening
+from chroma_lint.rules.timeline import Step
 from chroma_lint.syntax import nodes
 
+_HTTP = ("chromadb.HttpClient", "chromadb.AsyncHttpClient")
 _ADDRESS = [("host", "chroma_server_host", "localhost"), ("port", "chroma_server_http_port", 8000)]
 _OVERWRITTEN = [("ssl", "chroma_server_ssl_enabled"), ("headers", "chroma_server_headers")]
 _SILENT_RECORD = "settings-overwritten-by-constructor"
@@ -24,21 +27,61 @@ def check(context: Context) -> Iterator[Report]:
             yield from _overwritten(context, call, opening)
         elif opening.mode in ("persistent", "memory"):
             yield from _wrong_mode(context, call, opening)
+    calls = {call.node: call for call in context.calls(*_HTTP)}
+    for first, second, name in _reuses(context.facts) if calls else ():
+        if call := calls.get(second.place.node):
+            yield Report(
+                call.name_span,
+                f"these settings were given another `{name}` {stores.where(first, second)},"
+                " so the constructor raises ValueError",
+                "settings-conflict-with-arguments",
+                help="give each client a `Settings` of its own: the constructor writes to it",
+            )
+
+
+@lru_cache(maxsize=1)
+def _reuses(facts: Facts) -> list[tuple[Step, Step, str]]:
+    """Find one `Settings` that is given to two HTTP clients with different addresses."""
+    found = []
+    for run in timeline.runs(facts):
+        used: dict[Hashable, tuple[Step, Opening]] = {}
+        for step in run:
+            opening = stores.opening_at(facts, step)
+            if not opening or opening.event.api not in _HTTP or not opening.options.made:
+                continue
+            key = stores.identity(step.place, opening.event.arguments["settings"])
+            first, earlier = used.setdefault(key, (step, opening))
+            for name, field, default in _ADDRESS if key and first is not step else ():
+                addresses = {_address(each, name, default) for each in (earlier, opening)}
+                if (
+                    len(addresses - {None}) == 2
+                    and opening.options.lacks(field)
+                    and timeline.surely_precedes(first, step)
+                    and not timeline.is_expected(facts, step, "ValueError")
+                ):
+                    found.append((first, step, name))
+                    break
+    return found
+
+
+def _address(opening: Opening, name: str, default: object) -> str | None:
+    passed = openings.given(opening.event, name)
+    if passed is None:
+        return None if opening.event.is_open else str(default)
+    known = constant(passed.value)
+    return str(known.value) if known else None
 
 
 def _refused(context: Context, call: ApiCall, opening: Opening) -> Iterator[Report]:
     for name, field, default in _ADDRESS:
-        wanted, passed = opening.options.constant(field), openings.given(opening.event, name)
-        known = constant(passed.value) if passed else None
-        if not wanted or not wanted.value or (not known and (passed or opening.event.is_open)):
+        wanted, used = opening.options.constant(field), _address(opening, name, default)
+        if not wanted or not wanted.value or used in (None, str(wanted.value)):
             continue
-        used = known.value if known else default
-        if str(used) == str(wanted.value):
-            continue
+        passed = openings.given(opening.event, name)
         if not handlers.is_handled(context.facts, call.site, "ValueError"):
             yield Report(
                 openings.field_span(call, opening.options, field),
-                f"`{field}` is {wanted.value!r} but `{name}` is {used!r}"
+                f"`{field}` is {wanted.value} but `{name}` is {used}"
                 f"{'' if passed else ' by default'}, so the constructor raises ValueError",
                 "settings-conflict-with-arguments",
                 _pass_on(context, call, opening, name, field, ""),

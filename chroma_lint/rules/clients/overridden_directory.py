@@ -77,7 +77,7 @@ def _fix(context: Context, call: ApiCall, opening: Opening) -> Fix | None:
 
 def _move(context: Context, call: ApiCall, opening: Opening) -> edits.Edits | None:
     unit, argument = context.unit, opening.event.arguments["settings"].node
-    if argument is None or not isinstance(call.node, nodes.Call):
+    if argument is None or "path" in call.names or not isinstance(call.node, nodes.Call):
         return None
     settings = argument.value
     if nodes.dotted_name(settings):

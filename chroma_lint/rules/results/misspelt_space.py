@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from chroma_lint.findings import Edit, Fix
 from chroma_lint.flow.facts import ApiCall
 from chroma_lint.flow.values import NONE, Box, Const, Value, constant
-from chroma_lint.flow.world import Event
+from chroma_lint.flow.world import Event, Unit
 from chroma_lint.rules import edits
 from chroma_lint.rules.base import Context, Report, Rule
 from chroma_lint.rules.results import spaces
@@ -148,12 +149,17 @@ def _rename(context: Context, box: Box, key: str) -> Fix | None:
         return None
     quote = unit.text(entry.key)[-1]
     new = f"{quote}{spaces.KEY}{quote}"
-    if re.search(rf"""(?:\[|get\()\s*["']{re.escape(key)}["']""", unit.source.text):
-        # The program reads the old key itself.
+    if key in _keys_read(unit):
         space = getattr(constant(box.slots[key]), "value", "")
         added = edits.append_item(unit, box.site.node, f"{new}: {quote}{space}{quote}")
         return Fix(f"add {new}; {_REASON}", added, safe=False) if added else None
     return Fix(f"use {new}; {_REASON}", (Edit(entry.key.start, entry.key.end, new),), safe=False)
+
+
+@lru_cache(maxsize=1)
+def _keys_read(unit: Unit) -> set[str]:
+    """Return the strings that a file looks up, in any dict."""
+    return set(re.findall(r"""(?:\[|get\()\s*["']([^"'\n]{1,40})["']""", unit.source.text))
 
 
 def _nest(context: Context, box: Box, key: str) -> Fix | None:

@@ -9,6 +9,7 @@ from chroma_lint.flow.conditions import ancestors
 from chroma_lint.flow.containers import is_text
 from chroma_lint.flow.facts import Facts
 from chroma_lint.flow.values import Box, Const, Handle, Unknown, Unread, Value
+from chroma_lint.flow.world import Unit
 from chroma_lint.rules.base import Context, Report, Rule
 from chroma_lint.syntax import nodes
 
@@ -69,8 +70,14 @@ def _is_name(context: Context, node: nodes.Node) -> bool:
         for param in scope.params if isinstance(scope, nodes.Function) else ():
             if param.name == text and param.annotation is not None:
                 return _TEXT_ANNOTATION.search(context.unit.text(param.annotation)) is not None
-    names = (call.argument("name") for call in context.facts.calls(context.unit))
-    return any(name and name.node and context.unit.text(name.node.value) == text for name in names)
+    return text in _names_given(context.facts, context.unit)
+
+
+@lru_cache(maxsize=1)
+def _names_given(facts: Facts, unit: Unit) -> set[str]:
+    """Return the expressions that a file passes to Chroma as a collection's name."""
+    names = (call.argument("name") for call in facts.calls(unit))
+    return {unit.text(name.node.value) for name in names if name and name.node}
 
 
 def _allows_for_both(context: Context, node: nodes.Compare) -> bool:

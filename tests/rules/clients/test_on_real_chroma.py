@@ -85,6 +85,13 @@ PROGRAMS = {
         "0",
         server=True,
     ),
+    "shared-settings": Program(
+        "CHR105",
+        "s = Settings()\nchromadb.HttpClient('127.0.0.1', 8000, settings=s)\n"
+        "chromadb.HttpClient('localhost', 8000, settings=s)",
+        "ValueError",
+        server=True,
+    ),
     "headers": Program(
         "CHR105",
         "s = Settings(chroma_server_headers={'X-Team': 'a'})\n"
