@@ -24,8 +24,9 @@ def check(context: Context) -> Iterator[Report]:
             continue
         # `any` and `all` test each item, one level down.
         is_by_item = _function_around(context, node) in ("builtins.any", "builtins.all")
+        comparison = _comparison(context, node)
         if (
-            (is_by_item or _is_tested(context, node))
+            (is_by_item or _is_tested(context, comparison or node))
             and all(_is_array(context, part, is_by_item) for part in parts)
             and any(
                 len(part.path) > 1 or is_by_item or _is_included(context, part) for part in parts
@@ -38,7 +39,9 @@ def check(context: Context) -> Iterator[Report]:
                 f"testing the truth of embeddings raises ValueError: `{_METHODS[parts[0].api]}()`"
                 f" gives them as NumPy arrays on {context.target}",
                 "embeddings-numpy-truthiness",
-                None if is_by_item else _fix(context, node),
+                _identity_fix(context, comparison)
+                if comparison
+                else (None if is_by_item else _fix(context, node)),
             )
 
 
@@ -87,6 +90,22 @@ def _function_around(context: Context, node: nodes.Node) -> str:
     call = context.unit.parents.get(arg)
     is_given = isinstance(arg, nodes.Arg) and not arg.star and isinstance(call, nodes.Call)
     return external(context, call.func) if is_given and isinstance(call, nodes.Call) else ""
+
+
+def _comparison(context: Context, node: nodes.Node) -> nodes.Compare | None:
+    """Return the `== None` or `!= []` around a node, which NumPy takes element by element."""
+    parent = context.unit.parents[node]
+    if not isinstance(parent, nodes.Compare) or parent.ops not in (["=="], ["!="]):
+        return None
+    return parent if context.unit.text(parent.comparators[0]) in ("None", "[]") else None
+
+
+def _identity_fix(context: Context, comparison: nodes.Compare) -> Fix | None:
+    start, end = comparison.left.end, comparison.end
+    if not re.fullmatch(r" *[=!]= *None", context.unit.source.text[start:end]):
+        return None
+    test = "is None" if comparison.ops == ["=="] else "is not None"
+    return Fix(f"write `{test}`", (Edit(start, end, f" {test}"),))
 
 
 def _is_tested(context: Context, node: nodes.Node) -> bool:

@@ -17,6 +17,7 @@ from chroma_lint.syntax import nodes
 _TAKE_A_NAME = (
     *("Client.get_collection", "Client.delete_collection"),
     *("Client.create_collection", "Client.get_or_create_collection"),
+    *("langchain_chroma.__init__", "langchain_community.__init__"),
 )
 _NEED_PLAIN_ITEMS = {
     "builtins.sorted": "sorting two or more raises",
@@ -43,15 +44,20 @@ def check(context: Context) -> Iterator[Report]:
     names = {
         passed.node
         for call in context.calls(*_TAKE_A_NAME)
-        if (passed := call.argument("name")) and passed.node
+        if (passed := call.argument("name") or call.argument("collection_name")) and passed.node
     }
+    # Mending a crash lets the code run on past a test such as `item != "keep"`, which is wrong too.
+    is_risky = bool(context.calls("Client.delete_collection")) or any(
+        isinstance(context.unit.parents[node], nodes.Compare) for node, _ in listed
+    )
     for node, items in listed:
         if isinstance(values[node][0], Box):
             misuse = _as_list_of_names(context, node) if gives == "collections" else None
         elif gives == "names":
             misuse = _as_collection(context, node)
         else:
-            misuse = _as_name(context, node, items, context.unit.parents[node] in names)
+            misuse = _as_name(context, node, context.unit.parents[node] in names)
+            misuse = misuse and misuse._replace(fix=_name_fix(context, node, items, is_risky))
         if misuse is None or is_expected(context, node, misuse.exception or "TypeError"):
             continue
         units = {context.unit, *(hop.site.unit for item in items for hop in item.trail)}
@@ -106,43 +112,41 @@ def _as_collection(context: Context, node: nodes.Node) -> Misuse | None:
     return Misuse(member, f"`.{member.attr}` raises", "NotImplementedError", fix)
 
 
-def _as_name(
-    context: Context, node: nodes.Node, items: list[Handle], is_name_argument: bool
-) -> Misuse | None:
+def _as_name(context: Context, node: nodes.Node, is_name_argument: bool) -> Misuse | None:
     parent = context.unit.parents[node]
     if is_name_argument:
-        misuse = Misuse(node, "passing one as a name raises", "TypeError")
-    elif isinstance(parent, nodes.Attribute) and parent.attr in _STRING_METHODS - {"count"}:
-        misuse = Misuse(parent, f"`.{parent.attr}` raises", "AttributeError")
-    elif isinstance(parent, nodes.BinOp) and parent.op == "+":
-        misuse = Misuse(node, "`+` raises", "TypeError")
-    elif isinstance(parent, nodes.Compare) and len(parent.ops) == 1:
-        is_left, operator = parent.left is node, parent.ops[0]
-        other = context.value(parent.comparators[0] if is_left else parent.left)
-        if operator.endswith("in") and not is_left:
-            misuse = Misuse(node, f"`{operator}` raises", "TypeError")
-        elif (operator in ("==", "!=") and containers.is_text(other)) or (
-            operator.endswith("in") and _are_texts(other)
-        ):
-            misuse = Misuse(node, "it never equals a string", None)
-        else:
-            return None
-    else:
+        return Misuse(node, "passing one as a name raises", "TypeError")
+    if isinstance(parent, nodes.Attribute) and parent.attr in _STRING_METHODS - {"count"}:
+        return Misuse(parent, f"`.{parent.attr}` raises", "AttributeError")
+    if isinstance(parent, nodes.BinOp) and parent.op == "+":
+        return Misuse(node, "`+` raises", "TypeError")
+    if not isinstance(parent, nodes.Compare) or len(parent.ops) != 1:
         return None
+    is_left, operator = parent.left is node, parent.ops[0]
+    other = context.value(parent.comparators[0] if is_left else parent.left)
+    if operator.endswith("in") and not is_left:
+        return Misuse(node, f"`{operator}` raises", "TypeError")
+    is_with_text = (operator in ("==", "!=") and containers.is_text(other)) or (
+        operator.endswith("in") and _are_texts(other)
+    )
+    return Misuse(node, "it never equals a string", None) if is_with_text else None
+
+
+def _name_fix(
+    context: Context, node: nodes.Node, items: list[Handle], is_risky: bool
+) -> Fix | None:
     # A parameter may be a real name when other code calls the function.
     scope = spelling.scopes(context, node)[0]
     is_near = all(
-        item.made and item.made.unit is context.unit
+        item.made
+        and item.made.unit is context.unit
         and spelling.scopes(context, item.made.node)[0] is scope
         for item in items
-    )  # fmt: skip
+    )
     if not is_near or not isinstance(node, nodes.Name | nodes.Subscript):
-        return misuse
-    edit = Edit(node.end, node.end, ".name")
-    if misuse.exception:
-        return misuse._replace(fix=Fix("use its `.name`", (edit,)))
-    message = "use its `.name`; code that this test has never let run will run"
-    return misuse._replace(fix=Fix(message, (edit,), safe=False))
+        return None
+    risk = "; this may change which collections are chosen or deleted" if is_risky else ""
+    return Fix(f"use its `.name`{risk}", (Edit(node.end, node.end, ".name"),), safe=not is_risky)
 
 
 def _are_texts(value: Value) -> bool:

@@ -162,6 +162,8 @@ PROGRAMS = [
     Program("CHR206", ARRAYS, "[v for v in got['embeddings'] if v]", "len(v) > 0]"),
     Program("CHR206", ARRAYS, "assert bool(near['embeddings'][0][1])", "> 0)"),
     Program("CHR206", ARRAYS, "if rows := got['embeddings']: pass"),
+    Program("CHR206", ARRAYS, "assert got['embeddings'] != None", "] is not None"),
+    Program("CHR206", ARRAYS, "assert got['embeddings'] != []"),
     Program("CHR206", ARRAYS, "all(got['embeddings'])"),
 ]
 

@@ -52,6 +52,7 @@ def test_boundaries_are_exact(body, without, with_it, tmp_path):
         ("docs.create_index()", "2.0.0", 1),
         ("docs.fork('b')", "0.2.0", 0),
         ("client.persist()", V15, 0),
+        ("from langchain_chroma import Chroma\nChroma(client.list_collections()[0])", V15, 1),
         ("if got['embeddings'][0, 0]: pass", V15, 0),
         ("def f(include):\n    return docs.get(include=include)['embeddings'] or []", V15, 0),
         ("def f(other):\n    (other or docs).create_index()", V15, 0),

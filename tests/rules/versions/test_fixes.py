@@ -92,6 +92,8 @@ def test_a_notebook_whose_import_ends_a_cell(tmp_path):
     "body",
     [
         "for c in client.list_collections():\n    if c == 'docs': client.reset()",  # unsafe
+        "keep = input().split()\nfor c in client.list_collections():\n"
+        "    if c not in keep: client.delete_collection(c)",  # it would delete them all
         "def drop(name):\n    client.delete_collection(name)\ndrop(client.list_collections()[0])",
         "if docs.peek()['embeddings']: pass",  # the call would run twice
         "len = 3\nif got['embeddings']: pass",
