@@ -13,8 +13,8 @@ PATIENCE = 60  # seconds; only a hang takes this long
 
 
 @asynccontextmanager
-async def started(root, profile="visual-studio-code", encoding="utf-16"):
-    client = await ClientServerConfig([tool("chroma-lint"), "lsp", "--stdio"]).start()
+async def started(root, profile="visual-studio-code", encoding="utf-16", command=None):
+    client = await ClientServerConfig(command or [tool("chroma-lint"), "lsp", "--stdio"]).start()
     editor = Editor(client, encoding)
     client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: editor.watch(params))
     capabilities = client_capabilities(profile)

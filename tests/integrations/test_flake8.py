@@ -2,9 +2,7 @@ import re
 
 import pytest
 from flake8.api.legacy import get_style_guide
-from flake8.main.cli import main
 
-from chroma_lint.rules.registry import RULES
 from tests.integrations.samples import CLOUD, FORK, JOBS, PROJECT, run
 from tests.projects import write
 
@@ -61,14 +59,15 @@ def test_noqa_and_disable_noqa(project):
 
 
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
-def test_workers_report_the_same_and_the_project_is_analysed_once(project, start_method):
+def test_workers_report_the_same_and_forked_ones_share_one_analysis(project, start_method):
     write(project, {f"app/job{number}.py": JOBS for number in range(5)})
     lines, log = watched(project, start_method, "--jobs=2")
     assert [re.sub(r"^\./|(?<=job)\d", "", line) for line in lines] == [
         *[FOUND.replace("jobs", "job")] * 5,
         FOUND,
     ]
-    assert log == ["analysis", "engine"]
+    if start_method == "fork":  # a spawned worker does not inherit the log
+        assert log == ["analysis", "engine"]
 
 
 def test_a_project_without_chroma_does_not_load_the_engine(project):
@@ -118,9 +117,7 @@ def test_the_python_api_checks_afresh_each_time(project, tmp_path, monkeypatch):
     assert guide.check_files([str(project / "app/jobs.py")]).total_errors == 0
 
 
-def test_a_rule_that_is_off_by_default_runs_when_its_code_is_named(project, monkeypatch):
-    monkeypatch.setitem(RULES, "CHR001", RULES["CHR001"]._replace(is_default=False))
-    monkeypatch.chdir(project)
-    arguments = ["--jobs=1", "--output-file=report.txt"]
-    assert main([*arguments, "--select=CHR"]) == 0
-    assert main([*arguments, "--extend-select=CHR001"]) == 1
+def test_a_rule_that_is_off_by_default_runs_when_its_code_is_named(project):
+    assert flake8(project, "--select=CHR", "app/db.py") == []
+    (line,) = flake8(project, "--extend-select=CHR110", "app/db.py")
+    assert line.split()[1] == "CHR110"

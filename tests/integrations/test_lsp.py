@@ -7,7 +7,7 @@ from lsprotocol import types
 from chroma_lint.engine.fixing import fix
 from chroma_lint.engine.linter import Linter
 from tests.integrations.editor import started
-from tests.integrations.samples import CLOUD, EMBEDDED, FORK, JOBS, PROJECT, notebook, run
+from tests.integrations.samples import CLOUD, EMBEDDED, FORK, JOBS, PROJECT, notebook, run, tool
 from tests.projects import write
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -117,6 +117,16 @@ async def test_fix_all_is_the_clis_fix(editor, project):
     assert path.read_text() == JOBS
 
 
+async def test_an_unsafe_fix_says_so_and_is_not_part_of_fix_all(editor, project):
+    text = 'from app.db import docs\ndocs.get(where={"tag": ["a", "b"]})\n'
+    uri = editor.open(project / "app/jobs.py", text)
+    (found,) = await editor.diagnostics(uri)
+    unsafe, _ = await editor.actions(uri, found.range)
+    assert unsafe.title.endswith("(unsafe)")
+    assert not unsafe.is_preferred
+    assert editor.apply(uri, unsafe) == text.replace('["a", "b"]', '{"$in": ["a", "b"]}')
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [
@@ -195,6 +205,30 @@ async def test_new_files_are_checked_and_foreign_ones_are_not(editor, project):
         assert await editor.rows(editor.open(file, text)) == [], file
     assert await editor.rows(editor.open(project / "a.ipynb", notebook(text))) == []
     assert await editor.rows(editor.open(project / "a.md", text, "markdown")) == []
+
+
+FAULTY = """
+from chroma_lint.cli import main
+from chroma_lint.engine.linter import Linter
+
+check = Linter.check
+Linter.check = lambda self, paths, unsaved: (
+    1 / 0 if b"fault" in unsaved[paths[0]] else check(self, paths, unsaved)
+)
+main(["lsp"])
+"""
+
+
+async def test_a_fault_in_the_engine_is_shown_once_and_the_server_goes_on(project):
+    async with started(project, command=[tool("python"), "-c", FAULTY]) as editor:
+        uri = editor.open(project / "app/jobs.py")
+        for tail in ("fault", "faulty"):
+            editor.type(uri, JOBS + tail)
+            assert await editor.rows(uri) == []
+        (_,), (logged,) = editor.client.messages, editor.client.log_messages
+        assert "ZeroDivisionError" in logged.message
+        editor.type(uri, JOBS)
+        assert await editor.rows(uri) == [("CHR001", 3)]
 
 
 async def test_a_cancelled_request_does_not_stop_the_checks(editor, project):
