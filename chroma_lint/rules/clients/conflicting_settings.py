@@ -29,9 +29,9 @@ def check(context: Context) -> Iterator[Report]:
             yield from _wrong_mode(context, call, opening)
     calls = {call.node: call for call in context.calls(*_HTTP)}
     for first, second, name in _reuses(context.facts) if calls else ():
-        if call := calls.get(second.place.node):
+        if second.place.node in calls:
             yield Report(
-                call.name_span,
+                calls[second.place.node].name_span,
                 f"these settings were given another `{name}` {stores.where(first, second)},"
                 " so the constructor raises ValueError",
                 "settings-conflict-with-arguments",

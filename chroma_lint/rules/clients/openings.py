@@ -190,7 +190,8 @@ def read_settings(facts: Facts, settings: Product) -> Options:
     if event is None:
         return Options({}, is_open=True)
     fields = dict(event.arguments)
-    is_open = event.is_open or "setattr" in settings.frame.scope.mentions
+    mentions = settings.frame.scope.mentions
+    is_open = event.is_open or "setattr" in mentions
     for name in facts.changed_fields(settings):
         if not isinstance(name, Const):
             return Options({}, is_open=True, made=settings.site)
@@ -200,6 +201,9 @@ def read_settings(facts: Facts, settings: Product) -> Options:
         if field in fields or is_conditional:
             value = union(value, fields[field].value if field in fields else UNKNOWN)
         fields[field] = Passed(value)
+    # A branch that sets it may be dead for the callers in sight, and live for a library's users.
+    if "is_persistent" in settings.site.unit.module.attributes and "is_persistent" in mentions:
+        fields.setdefault("is_persistent", Passed(UNKNOWN))
     return Options(fields, is_open, settings.site)
 
 
