@@ -118,8 +118,9 @@ def _is_for_the_lookup(context: Context, catcher: Catcher) -> bool:
     if any(isinstance(part, nodes.Raise) for part in parts):
         return False
     if body and isinstance(body[0], nodes.Raise):  # what it raises says what it is for
-        is_new = body[0].exception is not None
-        if not (is_new and _SPEAKS_OF_ABSENCE.search(context.unit.text(body[0]))):
+        is_plain = "ValueError" not in catcher.names
+        is_telling = is_plain or _SPEAKS_OF_ABSENCE.search(context.unit.text(body[0]))
+        if body[0].exception is None or not is_telling:
             return False
     if _is_about_absence(context, catcher):
         return True
