@@ -59,13 +59,15 @@ def _put(frame: Frame, box: Box, key: Value, value: Value) -> None:
     else:
         box.slots[known.value] = new
     box.every = accumulate(box.every, value)
-    frame.world.touch(box)
+    if frame.world.is_news(old or (), new):
+        frame.world.touch(box)
 
 
 def _change(frame: Frame, box: Box, key: Value = UNKNOWN, value: Value = ()) -> None:
     if not box.is_changed:
         box.is_changed = True
-        frame.world.touch(box)
+        if not frame.world.is_survey:
+            frame.world.touch(box)
     _put(frame, box, key if box.kind == "dict" else UNKNOWN, value)
 
 
@@ -77,6 +79,8 @@ def set_item(frame: Frame, container: Value, key: Value, value: Value) -> None:
 
 def escape(frame: Frame, value: Value) -> None:
     """Note that code which is not followed has these containers, and may change them."""
+    if frame.world.is_survey or value is UNKNOWN:
+        return
     pending, seen = [value], set()
     while pending:
         for box in pending.pop():

@@ -49,7 +49,7 @@ def frame_for(func: Func, params: dict[str, Value]) -> Frame:
     for name, value in params.items():
         old = frame.params.get(name)
         new = frame.params[name] = accumulate(old or (), value)
-        if frame.has_run and new is not old:
+        if frame.has_run and world.is_news(old or (), new):
             world.stale[frame] = None
     return frame
 

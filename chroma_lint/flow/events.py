@@ -38,7 +38,7 @@ def record(
         api, call.node, site, receiver, arguments.given, arguments.is_open, result
     )
     # A constant from a file that has not been read may be a mistake, or may choose the backend.
-    pending, seen = call.values(), set()
+    pending, seen = call.values() if frame.world.is_survey else [], set()
     while pending:
         value = pending.pop()
         frame.world.relevance.want(value)

@@ -44,11 +44,13 @@ def test(frame: Frame, node: nodes.Node) -> bool | None:
     if value is UNKNOWN:
         return None
     frame.tested = union(frame.tested, tuple(a for a in value if isinstance(a, Unread)))
-    return decided(value)
+    return None if frame.world.is_survey else decided(value)
 
 
 def assume(frame: Frame, node: nodes.Node, outcome: bool) -> None:
     """Drop what a variable cannot be, once a test of it has come out one way."""
+    if frame.world.is_survey:
+        return
     if isinstance(node, nodes.UnaryOp) and node.op == "not":
         assume(frame, node.operand, not outcome)
     elif isinstance(node, nodes.BoolOp) and outcome == (node.op == "and"):

@@ -291,6 +291,8 @@ def _match(frame: Frame, node: nodes.Match) -> bool:
     for case in node.cases:
         values = [evaluate(frame, value) for value in case.values]
         outcomes = {decided(operators.compare(frame, "==", subject, value)) for value in values}
+        if frame.world.is_survey:
+            outcomes = {None}
         if outcomes != {False}:
             branches.append(partial(run, case))
         if case.catches_all or (True in outcomes and case.guard is None):

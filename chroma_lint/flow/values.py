@@ -212,7 +212,7 @@ def accumulate(held: Value, value: Value) -> Value:
         if type(atom) is Unread:
             if sum(type(other) is Unread for other in held) >= _MOST_PLAIN:
                 continue
-        elif _is_plain(atom) and (ANYTHING in held or sum(map(_is_plain, held)) >= _MOST_PLAIN):
+        elif is_plain(atom) and (ANYTHING in held or sum(map(is_plain, held)) >= _MOST_PLAIN):
             if isinstance(atom, Box):
                 atom.is_changed = True  # by whoever gets the unknown that stands for it
             if ANYTHING in held:
@@ -222,7 +222,7 @@ def accumulate(held: Value, value: Value) -> Value:
     return held
 
 
-def _is_plain(atom: Atom) -> bool:
+def is_plain(atom: Atom) -> bool:
     if isinstance(atom, Box):  # an empty one may be a cache that is filled later
         return bool(atom.every) and not any(isinstance(a, Handle | Instance) for a in atom.every)
     if isinstance(atom, Product):
@@ -247,7 +247,7 @@ def _widened(value: Value) -> Value:
 def join(values: Iterable[Value]) -> Value:
     joined: Value = ()
     for value in values:
-        joined = union(joined, value)
+        joined = union(joined, value) if joined else value
     return joined
 
 

@@ -55,6 +55,10 @@ class Variables:
 
     def merge(self, branches: Sequence[Changes]) -> None:
         """Continue from any one of several branches."""
+        if len(branches) == 1:
+            for key, value in branches[0].items():
+                self.set(key, value)
+            return
         outcomes: dict[Key, list[Value | None]] = {}
         for branch in branches:
             for key, value in branch.items():

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from chroma_lint.flow.relevance import Relevance
 from chroma_lint.flow.values import (
+    NONE,
     UNKNOWN,
     Atom,
     Box,
@@ -24,6 +25,7 @@ from chroma_lint.flow.values import (
     UnreadKind,
     Value,
     accumulate,
+    is_plain,
     union,
 )
 from chroma_lint.flow.variables import Changes, Place, Variables
@@ -195,7 +197,14 @@ class World:
         new = accumulate(old, value)
         if new is not old:
             self.cells[key] = new
-            self.touch(key)
+            if self.is_news(old, new):
+                self.touch(key)
+
+    def is_news(self, old: Value, new: Value) -> bool:
+        """A survey decides no conditions, so plain data is not worth running anything again."""
+        if not self.is_survey:
+            return new is not old
+        return any(not is_plain(atom) and atom not in NONE for atom in new if atom not in old)
 
     def unread(self, kind: UnreadKind, subject: str | Func) -> Value:
         if not self.is_survey:  # nothing more is taken up

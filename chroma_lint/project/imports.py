@@ -190,16 +190,21 @@ class ModuleIndex:
         """Return the files that may use any of these names from a module."""
         if not names:
             return []
-        stem = basename(path.removesuffix(".py").removesuffix("/__init__"))
-        return [
-            user
-            for user in self._dependents(path)
-            if user in self._focus
-            and (
-                not self.words(user).isdisjoint(names)
-                or any(name.endswith((f"{stem}.*", "..*")) for name in self.imports(user))
-            )
-        ]
+        users = [user for user in self._dependents(path) if user in self._focus]
+        if basename(path) == "conftest.py":
+            return [user for user in users if not self.words(user).isdisjoint(names)]
+        attributes = tuple(f".{name}" for name in names)
+        return [user for user in users if self._takes(user, path, attributes)]
+
+    def _takes(self, user: str, path: str, attributes: tuple[str, ...]) -> bool:
+        """Tell whether a file imports one of these from a module, imports all, or looks one up."""
+        taken = (name for name in self.scans[user].names() if name.endswith((*attributes, "*")))
+        for name in taken:
+            module = name.rpartition(".")[0]
+            module += "" if module.strip(".") else "."
+            if self.file(self.resolve(user, module) or "") == path:
+                return True
+        return self.says(user, attributes)
 
     def words(self, path: str) -> frozenset[str]:
         if path not in self._words:
