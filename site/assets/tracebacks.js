@@ -15,6 +15,7 @@ export const asPythonReads = (text) =>
 export class Reader {
   constructor(rules) {
     this.maxChain = rules.maxChain;
+    this.maxFrames = rules.maxFrames;
     const compiled = (flags) =>
       Object.fromEntries(
         Object.entries(rules.syntax).map(([name, source]) => [name, new RegExp(source, flags)]),
@@ -89,7 +90,7 @@ export class Reader {
     const lines = said.split("\n", 4);
     const message = this.search("lateMessage", lines[0]) ? lines : [lines[0]];
     yield {
-      frames,
+      frames: frames.slice(-this.maxFrames),
       exceptionClass: exception[1] || exception[2] || "",
       text: spaced(said),
       messageEnd: spaced(message.join(" ")).length,

@@ -33,7 +33,8 @@ def files(slugs: Collection[str]) -> Iterator[tuple[str, bytes]]:
     for path in sorted(DOCS.rglob("*")):
         name = path.relative_to(DOCS).as_posix()
         if path.suffix == ".md":
-            yield name, with_site_links(path.read_text("utf-8-sig"), path.parent, slugs).encode()
+            page = with_site_links(path.read_text("utf-8-sig"), path.parent, slugs)
+            yield name, with_bare_pipes(page).encode()
         elif path.is_file():
             yield name, path.read_bytes()
 
@@ -49,6 +50,16 @@ def with_site_links(page: str, folder: Path, slugs: Collection[str]) -> str:
             to_root = Path(os.path.relpath(DOCS, folder)).as_posix()
             return f"[{found['text']}]({to_root}/errors/{target.stem}.md)"
         return found["text"]
+
+    return _CODE_OR_LINK.sub(replace, page)
+
+
+def with_bare_pipes(page: str) -> str:
+    """In a table, GitHub needs a backslash before a pipe in code. Python-Markdown would show it."""
+
+    def replace(found: re.Match[str]) -> str:
+        is_in_table = page.startswith("|", page.rfind("\n", 0, found.start()) + 1)
+        return found[0].replace("\\|", "|") if found["ticks"] and is_in_table else found[0]
 
     return _CODE_OR_LINK.sub(replace, page)
 

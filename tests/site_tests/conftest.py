@@ -10,6 +10,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from chroma_lint.kb.loading import load_records, record_files
@@ -49,11 +50,17 @@ def records(records_folder):
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory, records_folder):
-    output = tmp_path_factory.mktemp("www") / SUB_PATH
+    session = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share one build
+        session = session.parent
+    output, done = session / "www" / SUB_PATH, session / "site-built"
     options = ["--output", output, "--records", records_folder]
     options += ["--site-url", f"http://127.0.0.1/{SUB_PATH}"]
-    run = subprocess.run([sys.executable, SITE / "build.py", *options], capture_output=True)
-    assert run.returncode == 0, run.stderr.decode()
+    with FileLock(session / "site.lock"):
+        if not done.exists():
+            run = subprocess.run([sys.executable, SITE / "build.py", *options], capture_output=True)
+            assert run.returncode == 0, run.stderr.decode()
+            done.touch()
     return output
 
 

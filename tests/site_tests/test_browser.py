@@ -76,6 +76,9 @@ class TestAgreementWithExplain:
             texts += ["\n".join(rows), textwrap.fill(lines[-1], 40)]
             texts += [text[chance.randrange(len(text)) :], text[: chance.randrange(len(text))]]
             texts += ["".join(chance.sample(real + texts[:20], 3))]
+        far = [("/app/a.py", "chromadb.Client()"), *[("/app/a.py", "x" * 1000)] * 250]
+        texts += [samples.traceback("ValueError: Collection notes already exists", *far)]
+        texts += [samples.traceback("sqlite3.DatabaseError: file is not a database", *far)]
         for filler in ("🙂", "\u2028", "\x85", "\ufeff"):  # which the two languages read unalike
             texts += [f"chromadb {filler * 150} KeyError: '_type'"]
             texts += [samples.FORK.replace(" ", filler), samples.FORK.replace(" ", f"{filler}> ")]

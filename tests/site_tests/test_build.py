@@ -83,6 +83,11 @@ def test_links_out_of_the_manual(written, on_site):
     assert manual.with_site_links(written, manual.DOCS, shipped_records()) == (on_site or written)
 
 
+def test_a_pipe_in_a_table_reads_as_on_github():
+    page = "| `a\\|b` | c\\|d |\n\n`grep 'a\\|b'`\n"
+    assert manual.with_bare_pipes(page) == "| `a|b` | c\\|d |\n\n`grep 'a\\|b'`\n"
+
+
 def test_every_page_of_the_manual_has_its_place_in_the_order():
     named = {name for names in manual.SECTIONS.values() for name in names}
     assert {path.stem for path in manual.DOCS.glob("*.md")} <= named

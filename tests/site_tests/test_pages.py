@@ -115,8 +115,8 @@ def test_every_rule_has_a_page_with_a_real_finding_and_when_to_ignore_it(built, 
         text = read(built / "rules" / code).text
         if not re.search(rf"example\.py:\d+:\d+: {code} ", text):
             faults.append((code, "no finding"))
-        if ("+++ b/example.py" in text) != rule.has_fix:
-            faults.append((code, "a diff should be shown exactly when the rule has a fix"))
+        if ("+++ b/example.py" in text or "leaves this one to you" in text) != rule.has_fix:
+            faults.append((code, "a rule with a fix shows its diff, or says that it has none here"))
         reasons = [r.when_to_ignore for r in records.values() if code in r.rules]
         if not any(reasons) or not all(shown(reason or "") in text for reason in reasons):
             faults.append((code, "when to ignore"))
@@ -132,6 +132,18 @@ def test_a_rule_page_has_the_diff_that_the_command_prints(built, records, tmp_pa
     assert diff in text
     assert re.search(r"\+# \.\.\. \d+ lines that define _fork_or_copy\(\) \.\.\.\n", text)
     assert "Safe fix" in text
+
+
+def test_an_unsafe_fix_is_shown_and_labelled(built):
+    text = read(built / "rules/CHR102").text
+    assert "Unsafe fix Only with --fix --unsafe-fixes:" in text
+    assert "Safe fix" not in text
+    assert re.search(r"^\+.*(is_persistent=True|PersistentClient)", text, re.MULTILINE)
+
+
+def test_a_rule_is_shown_on_a_release_where_its_example_fails(built):
+    case = read(built / "rules/CHR204").text.partition("On 0.6.x list_collections()")[2]
+    assert re.search(r"--chromadb-version (\S+),", case)[1] == "0.6.3"
 
 
 def test_the_json_routes(built, records):
