@@ -120,7 +120,7 @@ def _tests_of(request: Request, names: Sequence[Site], places: list[Site]) -> It
 
 
 def _is_variable(site: Site) -> bool:
-    """Tell a whole `a.b.c` from its parts, and from a function such as `len`."""
+    """Tell a name or an attribute that holds data from `self`, and from a called function."""
     parent = site.unit.parents.get(site.node)
     if nodes.dotted_name(site.node) is None or last_name(site.node) in ("self", "cls"):
         return False

@@ -20,7 +20,7 @@ from chroma_lint.syntax import nodes
 
 # Past these a value is unknown. Containers that share parts can spell out to any size.
 _DEEPEST = 40
-_MOST_PARTS = 30_000
+_MOST_PARTS = 8_000
 
 _RESULT_TYPES = {
     f"{owner}.{name}": result
@@ -89,10 +89,10 @@ class Reader:
         if isinstance(node, nodes.Name) and (defined := self._definition(site, onward)):
             return defined
         datum = self._value(value, onward)
-        if datum.type == "None" and not isinstance(node, nodes.Name):
-            return Datum()  # a placeholder that outside code may fill in
-        if datum.length == 0 and isinstance(node, nodes.Attribute):
-            return Datum(datum.type, datum.site, onward)
+        if (datum.type == "None" and not isinstance(node, nodes.Name)) or (
+            datum.truth is False and isinstance(node, nodes.Attribute)
+        ):
+            return Datum()  # a placeholder that a subclass or outside code may fill in
         if datum.options and isinstance(node, nodes.Name):
             for option in datum.options:
                 option.is_reached = self._gets_through(option, site)
@@ -129,7 +129,7 @@ class Reader:
         return Datum(site=site, route=route, options=tuple(options))
 
     def _definition(self, site: Site, route: Route) -> Datum | None:
-        """Read a variable that is bound once, from what binds it."""
+        """Read a variable from the one thing that can have bound it."""
         binder = bindings.binder(site)
         if isinstance(binder, nodes.For | nodes.Clause):
             return Datum("int", None, route) if self._is_counter(site, binder) else None
@@ -202,7 +202,7 @@ class Reader:
             is_sure = isinstance(node, nodes.Comprehension)
             return Datum("generator" if is_sure else "", box.site, route)
         datum = Datum(box.kind, box.site, route, atom=box)
-        if box.is_changed:
+        if box.is_changed and not self._is_out_of_reach(node, route):
             return datum
         if isinstance(node, nodes.Dict) and all(entry.key for entry in node.entries):
             self._fill_dict(datum, box.site, node)
@@ -224,6 +224,15 @@ class Reader:
         elif box.kind == "list":
             self._fill_repeated(datum, box.site)
         return datum
+
+    def _is_out_of_reach(self, node: nodes.Node, route: Route) -> bool:
+        """Tell a display that nothing but the call can get at.
+
+        The analysis takes all but the first few containers in a long list as changed.
+        """
+        return isinstance(node, _DISPLAYS) and all(
+            bindings.is_used_once(site, self._facts.world.index) for site in route.names
+        )
 
     def _fill_dict(self, datum: Datum, site: Site, node: nodes.Dict) -> None:
         entries: dict[object, tuple[Datum, Datum]] = {}

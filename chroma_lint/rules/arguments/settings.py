@@ -73,7 +73,7 @@ def _section(request: Request, section: Datum, kind: str) -> Problems:
     releases = RUST if kind == "hnsw" else _SPANN
     # Rust also reads a struct from a list of its fields.
     is_struct = section.type in ("list", "tuple") and (
-        kind != "hnsw" or section.length in (None, 6, 8)
+        kind != "hnsw" or section.length in (None, 0, 6, 8)
     )
     if section.is_not("dict", "None") and not is_struct:
         yield Problem(section, INVALID, f"`{kind}` is {section.kind}, not a dict", releases)

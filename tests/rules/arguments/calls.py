@@ -43,7 +43,7 @@ def few(keys, values):
 
 
 def joined(conditions):
-    several = mostly(st.lists(conditions, min_size=2, max_size=3), st.lists(conditions, max_size=1))
+    several = mostly(st.lists(conditions, min_size=2, max_size=5), st.lists(conditions, max_size=1))
     return few(mostly(of("$and", "$or"), of("and", "$not", "$AND")), loosely(several))
 
 
@@ -95,7 +95,7 @@ configuration = loosely(
 
 @st.composite
 def records(draw):
-    number = draw(mostly(st.integers(1, 3), of(0)))
+    number = draw(mostly(st.integers(1, 5), of(0)))
 
     def column(item, **options):
         exact = st.lists(item, min_size=number, max_size=number, **options)
