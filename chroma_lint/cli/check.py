@@ -59,6 +59,7 @@ def _switch(name: str, text: str) -> _Decorator:
 @click.option("--output-format", metavar="|".join(OUTPUT_FORMATS), help="By default, full.")
 @click.option("--chromadb-version", metavar="VERSION", help="By default, the project's own.")
 @click.option("--deployment", metavar="|".join(DEPLOYMENTS), help="What unproved clients are.")
+@_switch("--ignore-noqa", "Report even what a noqa comment silences.")
 @_switch("--no-cache", "Neither read nor write the cache.")
 @_switch("--statistics", "Print a count for each rule instead of the findings.")
 @_switch("--exit-zero", "Exit 0 even if there are findings.")
@@ -110,7 +111,7 @@ def _inputs(
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """Nearly everything that a check allocates lives until its end, so collecting only costs time."""
+    """Nearly all that a check allocates lives until its end, so collecting only costs time."""
     gc.disable()
     try:
         yield

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from chroma_lint.project import patterns
@@ -24,11 +24,12 @@ def rules_for(path: Path, settings: Settings) -> list[Rule]:
         != pattern.startswith("!")
         for selector in selectors
     )
-    return [
-        rule
-        for rule in RULES.values()
-        if _is_selected(rule, settings) and not rule.code.startswith(ignored_here)
-    ]
+    return [rule for rule in _selected(settings) if not rule.code.startswith(ignored_here)]
+
+
+@lru_cache
+def _selected(settings: Settings) -> list[Rule]:
+    return [rule for rule in RULES.values() if _is_selected(rule, settings)]
 
 
 def _is_selected(rule: Rule, settings: Settings) -> bool:

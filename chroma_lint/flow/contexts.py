@@ -111,6 +111,8 @@ def note_return(frame: Frame, value: Value) -> None:
     world = frame.world
     if any(_chroma_part(world, atom) is not None for atom in value):
         world.relevance.providers.add(frame.scope)
+    if any(isinstance(atom, Product) for atom in value):  # such as what `query` returned
+        world.relevance.names.add(frame.scope.name)
     if any(map(is_chroma, value)) and frame.func is not None:
         world.relevance.want_callers(frame.func)
         if frame.parent and isinstance(frame.parent.scope, nodes.Class):

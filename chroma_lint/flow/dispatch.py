@@ -3,6 +3,7 @@
 from chroma_lint.flow import chroma, containers, frameworks, library, names, objects, signatures
 from chroma_lint.flow.contexts import holds_chroma, is_chroma
 from chroma_lint.flow.functions import call_function
+from chroma_lint.flow.relevance import CLIENT_METHODS
 from chroma_lint.flow.values import (
     NONE,
     UNKNOWN,
@@ -138,7 +139,7 @@ def _attribute(frame: Frame, atom: Atom, name: str, node: nodes.Node) -> Value:
         return chroma.attribute(frame, atom, name, Site(frame.unit, node))
     if isinstance(atom, Unread):
         relevance = frame.world.relevance
-        if name in UNIQUE_METHODS or name in relevance.members:
+        if name in UNIQUE_METHODS or name in CLIENT_METHODS or name in relevance.members:
             relevance.want((atom,), callers=name in UNIQUE_METHODS)
         return (atom,)
     return () if atom in NONE else UNKNOWN

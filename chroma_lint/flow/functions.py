@@ -1,6 +1,6 @@
 """Calls to the project's own functions: binding arguments, and choosing a frame."""
 
-from chroma_lint.flow import containers
+from chroma_lint.flow import containers, names
 from chroma_lint.flow.annotations import refine
 from chroma_lint.flow.contexts import frame_for, is_chroma
 from chroma_lint.flow.values import (
@@ -36,7 +36,8 @@ def fixture_name(node: nodes.Function) -> str | None:
 def enter_function(func: Func, call: Invocation) -> Frame:
     caller = call.frame
     caller.publish()
-    callee = frame_for(func, _bind_arguments(func, call))
+    params = _bind_arguments(func, call) | names.rebound_globals(caller, func.parent.unit)
+    callee = frame_for(func, params)
     caller.callees[call.node, callee] = None
     caller.world.refresh(callee)
     _take_effects(caller, callee)
@@ -64,7 +65,7 @@ def _pass_over(func: Func, call: Invocation) -> Value:
     for name in func.node.changes:
         if frame.parent is None and name in frame.variables.current:
             value = frame.variables.current[name]
-            frame.variables.set(name, frame.with_other_writers(value, func.parent.unit, name))
+            frame.variables.set(name, frame.with_other_writers(value, name, func.parent.unit))
     return frame.world.unread("result", func)
 
 

@@ -8,17 +8,19 @@ from chroma_lint.flow.values import (
     UNKNOWN,
     Atom,
     External,
+    Handle,
     ModuleRef,
     Value,
     join,
     through,
     union,
 )
-from chroma_lint.flow.world import Frame
+from chroma_lint.flow.world import Frame, Unit
 from chroma_lint.syntax import nodes
 
 _BUILTINS = {name: (External(f"builtins.{name}"),) for name in dir(builtins)}
 _LONGEST_DOTTED_NAME = 200
+_AT_CALL = "global "
 
 
 def binds(scope: nodes.Scope, name: str) -> bool:
@@ -46,6 +48,8 @@ def look_up(frame: Frame, name: str) -> Value:
     home = owner(frame, name)
     if (value := frame.variables.current.get((home, name))) is not None:
         return value
+    if home.parent is None and (value := frame.params.get(_AT_CALL + name)) is not None:
+        return value
     if name in frame.unit.module.shared or (home is not frame and binds(home.scope, name)):
         return variable(frame, home, name)
     return _from_stars(frame, home, name, set()) or _BUILTINS.get(name, UNKNOWN)
@@ -55,10 +59,30 @@ def variable(reader: Frame, home: Frame, name: str) -> Value:
     """Read another frame's variable: as it stands now, and as that frame leaves it."""
     if home.is_running and name in home.variables.current:
         reader.world.write((home, name), home.variables.current[name])
-    return reader.with_other_writers(reader.read((home, name)), home.unit, name)
+    return reader.with_other_writers(reader.read((home, name)), name, home.unit)
+
+
+def rebound_globals(caller: Frame, unit: Unit) -> dict[str, Value]:
+    """Return the globals that a script moves from one client to another, as they are at a call.
+
+    They travel like parameters, so that a function sees the client of its time.
+    """
+    rebound = caller.world.relevance.rebound.get(unit.module)
+    if not rebound or caller.unit is not unit or caller.world.is_survey:
+        return {}
+    held = caller.variables.current
+    return {
+        _AT_CALL + name: value
+        for name in sorted(rebound - set(unit.module.shared))
+        if (value := held.get(name if caller.parent is None else _AT_CALL + name))
+    }
 
 
 def bind(frame: Frame, name: str, value: Value) -> None:
+    if frame.parent is None and any(isinstance(atom, Handle) for atom in value):
+        old = frame.variables.current.get(name, ())
+        if any(isinstance(atom, Handle) for atom in old):
+            frame.world.relevance.rebound.setdefault(frame.scope, set()).add(name)
     if frame.parent is None or binds(frame.scope, name) or name in frame.variables.current:
         frame.variables.set(name, value)
         return

@@ -92,17 +92,14 @@ def attribute(frame: Frame, atom: Instance | Class | Super, name: str, node: nod
         own = frame.read((atom, name))
         if any(isinstance(held, Const) for held in own):
             own = union(own, frame.read((atom, "any attribute")))
-        if atom.cls is not None:
-            own = frame.with_other_writers(own, atom.cls.body.unit, name)
+        own = frame.with_other_writers(own, name)
         if own and frame.read((atom, name, "is field")):
             return own
     order = _lookup_order(frame, atom)
     inherited = class_member(frame, order, name)
     if inherited is not None:
         members = join(_as_member(frame, member, receiver, node) for member in inherited)
-        if isinstance(order[0], Class):
-            members = frame.with_other_writers(members, order[0].body.unit, name)
-        return union(own, members)
+        return union(own, frame.with_other_writers(members, name))
     if wrapped := frame.read((receiver, "wraps")):  # a subclass of a framework's store
         return own or frame.world.attribute(frame, wrapped, name, node)
     if own:

@@ -17,10 +17,14 @@ CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "model_post_init")
 # Choosing among the functions of a file this short would save nothing.
 SHORT_FILE = 3_000
 
+# Methods that suggest a Chroma client. Other databases have them too, so they prove nothing.
+CLIENT_METHODS = {
+    *("create_collection", "get_collection", "get_or_create_collection", "delete_collection"),
+    *("list_collections", "hybrid_search"),
+}
 _FIRST_NAMES = {
-    *("chromadb", "Chroma", "ChromaVectorStore", "ChromaDocumentStore", "importorskip"),
-    *("import_module", "create_collection", "get_or_create_collection", "list_collections"),
-    *UNIQUE_METHODS,
+    *("chromadb", "Chroma", "ChromaVectorStore", "ChromaDocumentStore"),
+    *("import_module", "importorskip", *CLIENT_METHODS, *UNIQUE_METHODS),
 }
 
 
@@ -34,6 +38,7 @@ class Relevance:
     builders: set[nodes.Scope] = field(default_factory=set)  # they call a client's constructor
     providers: set[nodes.Scope] = field(default_factory=set)  # they return or store Chroma values
     holders: set[nodes.Scope | None] = field(default_factory=set)  # classes that hold them
+    rebound: dict[nodes.Scope, set[str]] = field(default_factory=dict)  # by module; see `names`
     passed_over: dict[Func, None] = field(default_factory=dict)
 
     def includes(self, func: Func) -> bool:

@@ -149,13 +149,13 @@ class Frame:
             readers[self] = None
         return world.cells.get(key, ())
 
-    def with_other_writers(self, value: Value, unit: Unit, name: str) -> Value:
-        """Add doubt to plain data in an attribute or global that skipped code may change."""
+    def with_other_writers(self, value: Value, name: str, unit: Unit | None = None) -> Value:
+        """Add doubt to an attribute, or a unit's global, that skipped code may change."""
         if all(not isinstance(atom, Const | Box) for atom in value):
             return value
         world = self.world
         for home, scope in world.assigners.get(name, ()):
-            if home is unit and scope not in world.relevance.functions:
+            if unit in (None, home) and scope not in world.relevance.functions:
                 return union(value, world.unread("attribute", name))
         return value
 

@@ -7,7 +7,7 @@ from chroma_lint.project.imports import ModuleIndex, ancestors
 
 
 def independent_groups(index: ModuleIndex) -> list[list[str]]:
-    """Return the groups that use Chroma. Whole folders stay together, which errs on the safe side."""
+    """Return the groups that use Chroma. Folders stay whole, which errs on the safe side."""
     modules: dict[str, set[str]] = {}
     wholes = set()  # folders whose subfolders all belong with them
     for path, scan in index.scans.items():

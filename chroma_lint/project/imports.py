@@ -6,8 +6,8 @@ A module's "base" is its path without ".py" or "/__init__.py".
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property, lru_cache
 from pathlib import Path
 from posixpath import basename, dirname
 
@@ -16,12 +16,14 @@ from chroma_lint.project.scans import Scan, searchable
 _FOREIGN_ATTRIBUTE = re.compile(r"\.(?<!\bself\.)\w+")
 _SHARED_STATE = re.compile(rb"\bglobal\b|^\w+[^=\n(]*= *(?:None|\{\}|\[\])", re.MULTILINE)
 _SIDE_FOLDERS = {"tests", "test", "scripts", "tools", "examples", "notebooks", "bin"}
+_GETATTR = re.compile(r"getattr\([\w.]+, *[\"'](\w+)")
 _WORD = re.compile(r"\w+")
 
 
-def ancestors(path: str) -> Iterator[str]:
-    while (parent := dirname(path)) != path:
-        yield (path := parent)
+@lru_cache(maxsize=1 << 16)
+def ancestors(path: str) -> tuple[str, ...]:
+    parent = dirname(path)
+    return () if parent == path else (parent, *ancestors(parent))
 
 
 class ModuleIndex:
@@ -74,7 +76,7 @@ class ModuleIndex:
         return self._under(path) if basename(path) == "conftest.py" else self.importers(path)
 
     def _dependencies(self, path: str) -> list[str]:
-        bases = (self.resolve(path, name) for name in self.imports(path))
+        bases = {self.resolve(path, name) for name in self.imports(path)}
         files = (self.file(part) for base in bases if base for part in (base, *ancestors(base)))
         return [*filter(None, files), *self.conftests(path)]
 
@@ -107,7 +109,7 @@ class ModuleIndex:
 
     def resolve(self, importer: str, name: str) -> str | None:
         """Return the base of the project module that `name` means in a file, if there is one."""
-        key = (dirname(importer), name)
+        key = (ancestors(importer)[0], name)
         if key not in self._resolved:
             self._resolved[key] = self._resolve(*key)
         return self._resolved[key]
@@ -217,7 +219,12 @@ class ModuleIndex:
         """Tell whether a file takes any of these attributes, such as ".client", not from `self`."""
         if path not in self._attributes:
             text = self.content(path).decode(errors="replace")
-            self._attributes[path] = frozenset(_FOREIGN_ATTRIBUTE.findall(text))
+            self._attributes[path] = frozenset(
+                (
+                    *_FOREIGN_ATTRIBUTE.findall(text),
+                    *(f".{name}" for name in _GETATTR.findall(text)),
+                )
+            )
         return not self._attributes[path].isdisjoint(phrases)
 
     def mentioning(self, phrases: Iterable[str]) -> list[str]:

@@ -152,6 +152,9 @@ def _call(walk: Walk, node: cst.Call) -> nodes.Node:
     opening = walk.take("(")
     args = arguments(walk, node.args)
     walk.take(")")
+    if isinstance(func, nodes.Name) and func.id in ("getattr", "setattr"):
+        names = (arg.value for arg in args[1:2])
+        walk.names.mentions.update(str(n.value) for n in names if isinstance(n, nodes.Constant))
     return nodes.Call(start, walk.offset, func, args, opening)
 
 

@@ -5,7 +5,7 @@ the node's own parentheses. Nodes compare by identity.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 Scalar = str | int | float | bool | None
@@ -342,14 +342,22 @@ class Module(Scope):
     attributes: list[str]  # the attributes that it assigns, on any object
 
 
-def children(node: Node) -> Iterator[Node]:
-    fields: tuple[str, ...] = node.__match_args__
-    for field in fields[2:]:
+CLASSES = [cls for cls in list(vars().values()) if isinstance(cls, type) and issubclass(cls, Node)]
+_CHILD_FIELDS = {
+    cls: [field.name for field in fields(cls) if f"{__name__}." in str(field.type)]
+    for cls in CLASSES
+}
+
+
+def children(node: Node) -> list[Node]:
+    found: list[Node] = []
+    for field in _CHILD_FIELDS[type(node)]:
         value = getattr(node, field)
-        if isinstance(value, Node):
-            yield value
-        elif isinstance(value, list) and value and isinstance(value[0], Node):
-            yield from value
+        if type(value) is list:
+            found += value
+        elif value is not None:
+            found.append(value)
+    return found
 
 
 def walk(node: Node) -> Iterator[Node]:

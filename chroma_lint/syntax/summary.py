@@ -6,12 +6,9 @@ from typing import Any, NamedTuple
 
 from chroma_lint.syntax import nodes
 
-_CLASSES = [
-    value
-    for value in vars(nodes).values()
-    if isinstance(value, type) and issubclass(value, nodes.Node)
-]
-_FIELDS = {cls: (str(tag), attrgetter(*cls.__match_args__)) for tag, cls in enumerate(_CLASSES)}
+_FIELDS = {
+    cls: (str(tag), attrgetter(*cls.__match_args__)) for tag, cls in enumerate(nodes.CLASSES)
+}
 _BY_TAG = {tag: cls for cls, (tag, _) in _FIELDS.items()}
 
 

@@ -72,6 +72,10 @@ def test_control_characters_stay_text(check):
         assert "a\\x1b[31m\\n.py" in output.stdout
 
 
+def test_a_file_name_never_starts_a_ci_command(check):
+    assert check({"::error::a.py": FORK}).stdout.startswith("./::error::a.py:3:6")
+
+
 def test_caret_allows_for_tabs_and_wide_characters(check):
     lines = check({"a.py": CLIENT + 'if input():\n\tx = "日本"; docs.fork("copy")\n'}).stdout
     code, caret = lines.splitlines()[1:3]

@@ -74,6 +74,7 @@ def test_min_severity_hides_warnings(check):
 )
 def test_noqa(check, line, is_hidden):
     assert check({"a.py": f"{CLIENT}{line}\n"}).exit_code == (0 if is_hidden else 1)
+    assert check({}, "--ignore-noqa").exit_code == 1
 
 
 def test_ignored_files_and_environments_are_skipped(check):
