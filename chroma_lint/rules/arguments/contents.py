@@ -2,7 +2,7 @@
 
 import re
 
-from chroma_lint.rules.arguments.columns import columns
+from chroma_lint.rules.arguments.columns import columns, is_one_vector
 from chroma_lint.rules.arguments.data import Datum
 from chroma_lint.rules.arguments.problems import Problem, Problems, for_each_option, reports
 from chroma_lint.rules.arguments.releases import ALWAYS, STRICT_CLIENT, Span
@@ -63,14 +63,16 @@ def _embeddings(request: Request, datum: Datum, name: str) -> Problems:
             for row in datum.items:
                 if row.length == 0:
                     yield Problem(row, _VECTORS, "a vector is empty", Span((0, 4, 23)))
-                elif odd := next(filter(_is_no_number, row.items[1:]), None):
+                elif row.is_not("list", "tuple", "range", "numpy array"):
+                    yield Problem(row, _VECTORS, f"a vector is {row.kind}", STRICT_CLIENT)
+                elif is_one_vector(row) and (odd := next(filter(_is_no_number, row.items), None)):
                     yield Problem(odd, _VECTORS, f"a vector holds {odd}, not a number")
 
 
 def _is_no_number(datum: Datum) -> bool:
     """Tell what numpy cannot read as a number either."""
     is_word = datum.text is not None and not re.search(r"\d|inf|nan", datum.text, re.IGNORECASE)
-    return is_word or datum.type in ("dict", "set")
+    return is_word or datum.type in ("dict", "set", "list", "tuple")
 
 
 RULE = Rule(

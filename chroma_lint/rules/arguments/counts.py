@@ -37,6 +37,8 @@ def _results(request: Request, datum: Datum) -> Problems:
 @for_each_option
 def _page(request: Request, datum: Datum, name: str) -> Problems:
     number = datum.number
+    if name == "offset" and not datum.truth:
+        return  # Chroma reads it as `offset or 0`
     # These may stand for an int: Rust takes whatever has `__index__`.
     if datum.is_not("int", "bool", "None", "numpy array"):
         yield Problem(

@@ -104,7 +104,7 @@ def _tests_of(request: Request, names: Sequence[Site], places: list[Site]) -> It
         for site in names
         for atom in facts.value(*site)
         if isinstance(atom, Box | Const) and not isinstance(site.node, nodes.Constant)
-    }
+    }.difference(NONE)  # too many things are None for it to tell which one is meant
     tests = dict.fromkeys(c.test for place in places for c in conditions.at(place))
     for test in tests:
         subject = test.unit.parents.get(test.node) if isinstance(test.node, nodes.Case) else None

@@ -145,6 +145,60 @@ KINDS = {
     ),
 }
 
+_ODD_VALUES = [
+    "None",
+    "False",
+    "True",
+    "0",
+    "0.0",
+    "-1",
+    "1.5",
+    "''",
+    "'x'",
+    "b''",
+    "b'x'",
+    "[]",
+    "[None]",
+    "[[]]",
+    "['x']",
+    "[1]",
+    "()",
+    "('x',)",
+    "{}",
+    "{'x':1}",
+    "set()",
+    "{'x'}",
+]
+_PLACES = [
+    *(f"docs.get({name}=@)" for name in ("ids", "limit", "offset", "include", "where_document")),
+    *(
+        f"docs.get(where={where})"
+        for where in (
+            *("@", "{'k': @}", "{'$in': @}", "{'$and': @}", "{'k': {'$ne': @}}"),
+            *("{'k': {'$lt': @}}", "{'k': {'$nin': @}}", "{'k': {'$in': [@]}}"),
+        )
+    ),
+    *(f"docs.query([[1.0, 0.0]], {name}=@)" for name in ("ids", "n_results", "query_texts")),
+    *("docs.peek(@)", "docs.query(@)", "docs.query([[1.0, 0.0], @])", "docs.query([[1.0, @]])"),
+    *("docs.delete(@)", "docs.delete(@, {'k': 9})", "docs.delete(where={'k': 9}, limit=@)"),
+    *("docs.add(@, [[1.0, 0.0]])", "docs.upsert('n', @, documents='x')", "docs.update('a', @)"),
+    *(f"docs.add('n', [[1.0, 0.0]], {given})" for given in ("@", "{'k': @}", "documents=@")),
+    *("docs.update('a', metadatas=[@])", "docs.modify(metadata=@)", "docs.modify(configuration=@)"),
+    *(
+        f"client.create_collection('fresh', {given})"
+        for given in (
+            *("metadata=@", "metadata={'k': @}", "metadata={'hnsw:resize_factor': @}"),
+            *("configuration=@", "configuration={'hnsw': @}", "configuration={'spann': @}"),
+            *("configuration={'hnsw': {'space': @}}", "embedding_function=@"),
+        )
+    ),
+]
+
+
+def sweep():
+    """Return each place in a call with each odd value, which random choice would rarely pair."""
+    return [place.replace("@", value) for place in _PLACES for value in _ODD_VALUES]
+
 
 def generate(kind, number, chosen_seed):
     """Return distinct calls. They are judged together, as one lint and one run are much quicker."""

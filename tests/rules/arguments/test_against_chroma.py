@@ -18,6 +18,12 @@ def statements():
     return [one for kind in calls.KINDS for one in calls.generate(kind, EXAMPLES_OF_A_KIND, SEED)]
 
 
+def test_no_odd_value_that_is_accepted_is_reported(tmp_path):
+    swept = calls.sweep()
+    errors = oracle.errors(swept, tmp_path / "store")
+    assert disagreements(swept, reported(tmp_path, swept), errors)[0] == []
+
+
 def test_nothing_accepted_is_reported_and_nearly_all_that_is_rejected_is(tmp_path, statements):
     errors = oracle.errors(statements, tmp_path / "store")
     rejected = sum(error is not None for error in errors)
