@@ -146,28 +146,8 @@ KINDS = {
 }
 
 _ODD_VALUES = [
-    "None",
-    "False",
-    "True",
-    "0",
-    "0.0",
-    "-1",
-    "1.5",
-    "''",
-    "'x'",
-    "b''",
-    "b'x'",
-    "[]",
-    "[None]",
-    "[[]]",
-    "['x']",
-    "[1]",
-    "()",
-    "('x',)",
-    "{}",
-    "{'x':1}",
-    "set()",
-    "{'x'}",
+    *(None, False, True, 0, 0.0, -1, 1.5, "", "x", b"", b"x"),
+    *([], [None], [[]], ["x"], [1], (), ("x",), {}, {"x": 1}, set(), {"x"}),
 ]
 _PLACES = [
     *(f"docs.get({name}=@)" for name in ("ids", "limit", "offset", "include", "where_document")),
@@ -197,7 +177,7 @@ _PLACES = [
 
 def sweep():
     """Return each place in a call with each odd value, which random choice would rarely pair."""
-    return [place.replace("@", value) for place in _PLACES for value in _ODD_VALUES]
+    return [place.replace("@", repr(value)) for place in _PLACES for value in _ODD_VALUES]
 
 
 def generate(kind, number, chosen_seed):

@@ -1,5 +1,7 @@
 """Each fix gives the text that is expected, and turns a failing program into one that runs."""
 
+import json
+
 import pytest
 
 from chroma_lint.engine.fixing import fix
@@ -134,3 +136,13 @@ def test_joined_conditions_must_all_hold(tmp_path):
         tmp_path, 'assert docs.get(where={"k": {"$gt": 1, "$lt": 9}})["ids"] == ["b"]'
     )
     assert oracle.errors([program], tmp_path / "store") == [None]
+
+
+def test_a_notebook_is_fixed_in_its_cell(tmp_path):
+    cells = [oracle.SETUP, 'docs.get(where={"k": 1, "j": 2}, include=["ids"])']
+    listed = [{"cell_type": "code", "metadata": {}, "source": cell} for cell in cells]
+    notebook = {"cells": listed, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    write(tmp_path, {"main.ipynb": json.dumps(notebook).encode()})
+    [file] = fix(Linter({"no_cache": True}), [tmp_path]).files
+    source = "".join(json.loads(file.content)["cells"][1]["source"])
+    assert source == 'docs.get(where={"$and": [{"k": 1}, {"j": 2}]}, include=[])'
