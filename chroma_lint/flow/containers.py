@@ -58,7 +58,7 @@ def _put(frame: Frame, box: Box, key: Value, value: Value) -> None:
         box.rest = new
     else:
         box.slots[known.value] = new
-    box.every = accumulate(box.every, value)
+    box.every = accumulate(box.every, value, is_kept_elsewhere=not box.is_read_whole)
     if frame.world.is_news(old or (), new):
         frame.world.touch(box)
 
@@ -86,7 +86,7 @@ def escape(frame: Frame, value: Value) -> None:
         for box in pending.pop():
             if isinstance(box, Box) and box not in seen:
                 seen.add(box)
-                pending.append(box.every)
+                pending += [*box.slots.values(), box.rest]
                 if box.kind != "tuple":
                     _change(frame, box)
 
@@ -103,6 +103,10 @@ def _item(frame: Frame, atom: Atom, key: Const | None) -> Value:
         return () if atom in NONE else derived((atom,))
     frame.read(atom)
     if key is None or (atom.kind != "dict" and (atom.is_changed or atom.is_open)):
+        if not atom.is_read_whole:  # from here on, what `every` leaves out may be changed unseen
+            atom.is_read_whole = True
+            for held in (*atom.slots.values(), atom.rest):
+                accumulate(atom.every, held)
         value = atom.every
     elif atom.kind != "dict" and isinstance(key.value, int) and key.value < 0:
         value = atom.slots.get(len(atom.slots) + key.value, ())

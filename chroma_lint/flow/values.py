@@ -110,6 +110,7 @@ class Box:
     slots: dict[nodes.Scalar, Value] = field(default_factory=dict)  # by known index or key
     rest: Value = ()  # at places that are not known
     every: Value = ()
+    is_read_whole: bool = False  # its items were read through `every`
     is_open: bool = False  # it was built with more than `slots`
     is_changed: bool = False  # something may change it after it is built
 
@@ -202,7 +203,7 @@ def union(first: Value, second: Value) -> Value:
     return merged
 
 
-def accumulate(held: Value, value: Value) -> Value:
+def accumulate(held: Value, value: Value, *, is_kept_elsewhere: bool = False) -> Value:
     """Like `union`, where each change makes other code run again: plain data soon turns unknown."""
     if not held or held is value:
         return value
@@ -213,7 +214,7 @@ def accumulate(held: Value, value: Value) -> Value:
             if sum(type(other) is Unread for other in held) >= _MOST_PLAIN:
                 continue
         elif is_plain(atom) and (ANYTHING in held or sum(map(is_plain, held)) >= _MOST_PLAIN):
-            if isinstance(atom, Box):
+            if isinstance(atom, Box) and not is_kept_elsewhere:
                 atom.is_changed = True  # by whoever gets the unknown that stands for it
             if ANYTHING in held:
                 continue
@@ -239,7 +240,10 @@ def _widened(value: Value) -> Value:
         seen[sort] += 1
         if seen[sort] <= _MOST_OF_A_SORT:
             kept.append(atom)
-        elif not isinstance(atom, Handle) and ANYTHING not in value and ANYTHING not in kept:
+            continue
+        if isinstance(atom, Box):
+            atom.is_changed = True
+        if not isinstance(atom, Handle) and ANYTHING not in value and ANYTHING not in kept:
             kept.append(ANYTHING)
     return tuple(kept)
 

@@ -3,13 +3,12 @@
 import ast
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import libcst as cst
 
 from chroma_lint.syntax import nodes
-from chroma_lint.syntax.cursor import Cursor
+from chroma_lint.syntax.walk import Names, Walk
 
 _KEYWORD_VALUES = {"None": None, "True": True, "False": False}
 _MUTATORS = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
@@ -22,46 +21,6 @@ _OPERATORS: dict[type, str] = {
     cst.LessThan: "<", cst.LessThanEqual: "<=", cst.GreaterThan: ">", cst.GreaterThanEqual: ">=",
     cst.In: "in", cst.NotIn: "not in", cst.Is: "is", cst.IsNot: "is not",
 }  # fmt: skip
-
-
-@dataclass
-class Names:
-    """The names met so far in one scope."""
-
-    binds: set[str] = field(default_factory=set)
-    mentions: set[str] = field(default_factory=set)
-    declared: set[str] = field(default_factory=set)  # global or nonlocal
-    changes: set[str] = field(default_factory=set)
-    is_function: bool = False
-    yields: bool = False
-
-    def listed(self) -> tuple[list[str], list[str]]:
-        return sorted(self.binds - self.declared), sorted(self.mentions)
-
-
-class Walk(Cursor):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self.names = Names()
-        self.shared: set[str] = set()
-        self.attributes: set[str] = set()
-
-    def note_assignment(self, target: nodes.Node) -> None:
-        for leaf in nodes.leaves(target):
-            if isinstance(leaf, nodes.Name):
-                self.names.binds.add(leaf.id)
-            elif isinstance(leaf, nodes.Attribute):
-                self.attributes.add(leaf.attr)
-                self.names.changes.add(leaf.attr)
-            elif isinstance(leaf, nodes.Subscript):
-                self.note_mutation(leaf.value)
-
-    def note_mutation(self, container: nodes.Node) -> None:
-        while isinstance(container, nodes.Subscript):
-            container = container.value
-        if isinstance(container, nodes.Name | nodes.Attribute):
-            is_name = isinstance(container, nodes.Name)
-            self.names.changes.add(getattr(container, "id" if is_name else "attr"))
 
 
 def spanned(walk: Walk, node: Any) -> tuple[int, nodes.Node]:

@@ -6,11 +6,11 @@ import libcst as cst
 
 from chroma_lint.project.sources import Source, UnreadableError
 from chroma_lint.syntax import nodes
-from chroma_lint.syntax.expressions import Walk
 from chroma_lint.syntax.limits import check_nesting
 from chroma_lint.syntax.magics import mask_magics
 from chroma_lint.syntax.statements import block
 from chroma_lint.syntax.summary import Summary
+from chroma_lint.syntax.walk import Walk
 
 
 def summarise(source: Source) -> Summary:

@@ -7,8 +7,6 @@ import libcst as cst
 
 from chroma_lint.syntax import nodes
 from chroma_lint.syntax.expressions import (
-    Names,
-    Walk,
     arguments,
     expression,
     optional,
@@ -16,6 +14,7 @@ from chroma_lint.syntax.expressions import (
     spanned,
     target,
 )
+from chroma_lint.syntax.walk import Names, Walk
 
 
 def block(walk: Walk, body: Sequence[Any]) -> list[nodes.Node]:

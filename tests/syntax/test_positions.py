@@ -19,7 +19,7 @@ y = f"{a!r} # {b:>{c}} {{d}} {e=}" "#"; z.fork()
 def f(a, /, b: int = 1, *c, d, **e) -> (r): return [i async for i in (j) if k]
 match m:
     case {"a": n, **o} | P(q=[_, *r]) as s if t: u.v()
-with (a as b, c as d): print(lambda f=1: f, not a in b, 1if a else 2)
+with (a as b, c as d): print(lambda f=1: f, not a in b, 1 if a else 2)
 """
 OWN_CODE = sorted(Path(chroma_lint.__file__).parent.glob("flow/*.py"))[:6]
 COMPARED = (ast.Call, ast.Attribute, ast.Name, ast.Dict, ast.Assign, ast.Compare, ast.Subscript)

@@ -228,7 +228,7 @@ class Reader:
     def _is_out_of_reach(self, node: nodes.Node, route: Route) -> bool:
         """Tell a display that nothing but the call can get at.
 
-        The analysis takes all but the first few containers in a long list as changed.
+        The analysis takes a container as changed once it has lost sight of it among several.
         """
         return isinstance(node, _DISPLAYS) and all(
             bindings.is_used_once(site, self._facts.world.index) for site in route.names
