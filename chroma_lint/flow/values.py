@@ -196,11 +196,9 @@ def union(first: Value, second: Value) -> Value:
     added = [atom for atom in second if atom not in first]
     if not added:
         return first
-    merged = (*first, *added)
-    if len(merged) > _MOST_ALTERNATIVES:
-        merged = _widened(merged)
-        return first if merged == first else merged
-    return merged
+    if len(first) + len(added) > _MOST_ALTERNATIVES:
+        added = _those_that_fit(first, added)
+    return (*first, *added) if added else first
 
 
 def accumulate(held: Value, value: Value, *, is_kept_elsewhere: bool = False) -> Value:
@@ -231,21 +229,26 @@ def is_plain(atom: Atom) -> bool:
     return atom.value is not None if isinstance(atom, Const) else type(atom) is Unknown
 
 
-def _widened(value: Value) -> Value:
-    """Keep the first few of each sort, so that values stop growing."""
-    seen: Counter[object] = Counter()
-    kept = []
-    for atom in value:
-        sort = (atom.kind, atom.deployment) if isinstance(atom, Handle) else type(atom)
-        seen[sort] += 1
-        if seen[sort] <= _MOST_OF_A_SORT:
-            kept.append(atom)
+def _those_that_fit(held: Value, added: list[Atom]) -> list[Atom]:
+    """Admit a few of each sort, and drop nothing that is held, so that a value stops changing."""
+    counts = Counter(map(_sort, held))
+    fitting = []
+    for atom in added:
+        counts[_sort(atom)] += 1
+        if counts[_sort(atom)] <= _MOST_OF_A_SORT:
+            fitting.append(atom)
             continue
         if isinstance(atom, Box):
             atom.is_changed = True
-        if not isinstance(atom, Handle) and ANYTHING not in value and ANYTHING not in kept:
-            kept.append(ANYTHING)
-    return tuple(kept)
+        if not isinstance(atom, Handle) and ANYTHING not in held and ANYTHING not in fitting:
+            fitting.append(ANYTHING)
+    return fitting
+
+
+def _sort(atom: Atom) -> object:
+    if isinstance(atom, Method):
+        return Method, _sort(atom.receiver)
+    return (atom.kind, atom.deployment) if isinstance(atom, Handle) else type(atom)
 
 
 def join(values: Iterable[Value]) -> Value:

@@ -33,6 +33,7 @@ from chroma_lint.project.imports import ModuleIndex
 from chroma_lint.project.sources import Source
 from chroma_lint.syntax import nodes
 
+_MOST_RUNS = 500  # of one frame; real code settles in a few, and no code may take for ever
 _DEEPEST_CALL = 100  # deeper calls wait their turn instead of running at once
 
 
@@ -120,6 +121,7 @@ class Frame:
         self.has_closures = not isinstance(scope, nodes.Function)
         self.is_running = False
         self.has_run = False
+        self.runs = 0
         self.may_write: dict[Place, Value] = {}  # globals and nonlocals, through callees too
         self.did_write: dict[Place, Value] = {}  # places that every return leaves assigned
         self.start()
@@ -223,6 +225,9 @@ class World:
             self.stale[frame] = None
             return
         self.stale.pop(frame, None)
+        frame.runs += 1
+        if frame.runs > _MOST_RUNS:
+            return
         frame.is_running = frame.has_run = True
         self.depth += 1
         self.execute(frame)

@@ -32,6 +32,8 @@ ACCEPTED = {
     "nested-loops": "".join(f"{' ' * n}for a in b:\n{' ' * n} c = [c]\n" for n in range(19)),
     "doubling-calls": "".join(f"def f{n}(x): f{n + 1}(x); f{n + 1}([x])\n" for n in range(300))
     + "f0(docs)",
+    "objects-that-build-each-other": "class A:\n    def __init__(self, x): self.x = x\n"
+    + "".join(f"    def m{n}(self): return A({n}).x, A(self).m{n // 2}()\n" for n in range(60)),
     "huge-number": "x = " + "9" * 10_000,
     "surrogate": "docs.get(ids=['\\ud800'], limit=1e999)",
     "self-containing": "a = []\na.append(a)\nb = {'b': a}\nb['b'] = b\ndocs.get(where=b)",
