@@ -124,7 +124,7 @@ class Message(Observation):
     generic: bool = False
     """Other code raises this too, so it matches only with evidence of Chroma."""
     clues: list[Text] = []
-    """For a generic message: text in a traceback, any one of which is such evidence."""
+    """For a generic message: a traceback must hold one of these, or end in its source file."""
     claimed_by: Slug | None = None
     """The record that answers for this text, when a commoner cause has the very same words."""
     method: Text | None = None
