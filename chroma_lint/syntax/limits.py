@@ -14,6 +14,8 @@ MAX_CHAIN = 5_000  # operators, calls or `elif`s in a row; Python gives up near 
 
 _STACK_BYTES = 256 * 1024 * 1024 - 4096  # Windows allows just under 256 MB
 _RECURSION_LIMIT = 100_000
+_DEEP = "deep stack"
+_ONE_AT_A_TIME = threading.Lock()
 
 _TOKEN = re.compile(
     rf"(?P<string>{STRING})|{COMMENT}|\\\r?\n|(?P<open>[(\[{{])|(?P<close>[)\]}}])"
@@ -80,6 +82,8 @@ def _check_fields(text: str, string: re.Match[str]) -> None:
 
 def with_deep_stack(work: Callable[[], T]) -> T:
     """Run `work` in a thread whose stack holds any tree that `check_nesting` lets through."""
+    if threading.current_thread().name == _DEEP:
+        return work()
     results: list[T] = []
     errors: list[BaseException] = []
 
@@ -89,14 +93,19 @@ def with_deep_stack(work: Callable[[], T]) -> T:
         except BaseException as error:
             errors.append(error)
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    usual_size = threading.stack_size(_STACK_BYTES)
-    try:
-        thread = threading.Thread(target=run, daemon=True)  # so that Ctrl-C ends the process
-        thread.start()
-    finally:
-        threading.stack_size(usual_size)
-    thread.join()
+    # The limit is the whole interpreter's. Left high, it would let ordinary stacks overflow.
+    with _ONE_AT_A_TIME:
+        usual_limit = sys.getrecursionlimit()
+        usual_size = threading.stack_size(_STACK_BYTES)
+        sys.setrecursionlimit(max(usual_limit, _RECURSION_LIMIT))
+        try:
+            thread = threading.Thread(target=run, name=_DEEP, daemon=True)  # Ctrl-C must end it
+            thread.start()
+            threading.stack_size(usual_size)
+            thread.join()
+        finally:
+            threading.stack_size(usual_size)
+            sys.setrecursionlimit(usual_limit)
     if errors:
         raise errors[0]
     return results[0]
