@@ -29,7 +29,7 @@ def stamp_of(path: str | Path) -> tuple[str, float]:
     try:
         stat = os.stat(path)  # noqa: PTH116 - thousands of paths
     except OSError:
-        return "missing", time.time()
+        return "missing", 0.0
     changed = max(stat.st_ctime, min(stat.st_mtime, time.time()))
     return f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}", changed
 
