@@ -12,7 +12,7 @@ from chroma_lint.engine import jobs, stored
 from chroma_lint.engine.jobs import Job, Setup
 from chroma_lint.engine.loading import Loaded, Loader
 from chroma_lint.engine.reporting import not_analysed
-from chroma_lint.engine.workers import Workers
+from chroma_lint.engine.workers import WORTH_WORKERS, Workers
 from chroma_lint.errors import UserError
 from chroma_lint.findings import Finding
 from chroma_lint.project import discovery, patterns
@@ -157,10 +157,13 @@ class Linter:
         workers = Workers(is_allowed=self._may_use_workers)
         status = ""
         loader = Loader(unsaved, self._memory, store, workers, lambda: self._progress(status))
-        scans = {}
+        scans, coming = {}, 0
         for count, path in enumerate(sorted(files)):
             self._progress(f"reading file {count:,} of {len(files):,}")
             scans[path] = self._scan(path, loader, unsaved)
+            if scans[path].uses_chroma and path in setup and self._may_use_workers:
+                coming += len(loader.read(path))
+                workers.expect(coming)  # they start up while the rest is read
         findings = [
             finding
             for path, cause in loader.unreadable.items()
@@ -175,7 +178,7 @@ class Linter:
         # When one group is most of the work, workers do better at parsing its files.
         spare = sum(size for size, _ in sizes[1:])
         with closing(workers):
-            done = workers.map(jobs.run_in_worker, queue, spare)
+            done = workers.map(jobs.run_in_worker, queue if spare >= WORTH_WORKERS else [], spare)
             for count, job in enumerate(queue, 1):
                 status = f"analysing part {count} of {len(queue)}"
                 self._progress(status)

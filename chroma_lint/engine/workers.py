@@ -3,11 +3,10 @@
 import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from importlib import import_module
+from typing import TypeVar
 
 # Below this much source, starting workers costs more than they save.
 WORTH_WORKERS = 400_000
@@ -23,20 +22,28 @@ class Workers:
         self._count = min(cores or 1, _MOST_WORKERS) if is_allowed else 1
         self._pool: Executor | None = None
 
-    def map(
-        self, work: Callable[[Task], Result], tasks: Sequence[Task], size: int
-    ) -> Iterator[Result]:
-        """Yield the first results: none if workers would not pay, fewer than all if they fail."""
-        if self._count < 2 or len(tasks) < 2 or (self._pool is None and size < WORTH_WORKERS):
+    def expect(self, size: int) -> None:
+        """Start the workers if this much source is coming, so that they are ready for it."""
+        if self._count < 2 or self._pool is not None or size < WORTH_WORKERS:
             return
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+        from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
         with suppress(BrokenExecutor, OSError, NotImplementedError):
             # Not "fork": the analysis runs in a thread, and a forked copy of that may deadlock.
-            if self._pool is None:
-                self._pool = ProcessPoolExecutor(self._count, get_context("spawn"), _prepare)
-            yield from self._pool.map(work, tasks)
+            self._pool = ProcessPoolExecutor(self._count, get_context("spawn"), _prepare)
+            for _ in range(self._count):  # a pool starts its processes only as tasks arrive
+                self._pool.submit(int)
+
+    def map(
+        self, work: Callable[[Task], Result], tasks: Sequence[Task], size: int
+    ) -> Iterator[Result]:
+        """Yield the first results: none if workers would not pay, fewer than all if they fail."""
+        if len(tasks) > 1:
+            self.expect(size)
+            if self._pool is not None:
+                with suppress(BrokenExecutor, OSError):
+                    yield from self._pool.map(work, tasks)
 
     def close(self) -> None:
         if self._pool is not None:
@@ -48,3 +55,4 @@ def _prepare() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
     gc.disable()  # collecting while trees are being built takes a third of the time
+    import_module("chroma_lint.syntax.parsing")

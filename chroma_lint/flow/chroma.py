@@ -110,7 +110,8 @@ def call_method(method: Method, call: Invocation) -> Value:
     if receiver.kind in frameworks.STORES:
         return frameworks.call_method(receiver, method, call)
     api = f"{receiver.kind}.{method.name}"
-    collection = replace(receiver, kind="Collection", made=call.site, is_listed=False)
+    made = None if call.frame.world.is_survey else call.site
+    collection = replace(receiver, kind="Collection", made=made, is_listed=False)
     result: Value
     if api in _GIVE_COLLECTIONS:
         result = (collection,)

@@ -26,6 +26,8 @@ def clients(call: Invocation, deployments: list[Deployment], *, is_async: bool =
     world.relevance.builders.add(frame.scope)
     if frame.func is not None and frame.func.node.params:  # they may choose the backend
         world.relevance.want_callers(frame.func)
+    if world.is_survey:  # it asks only where clients go, not which they are
+        return (Handle("Client", "unknown", None, None, is_async),)
     trail = (Hop(call.site, "the client is built here"),)
     return tuple(
         Handle("Client", deployment, call.site, call.site, is_async, trail=trail)

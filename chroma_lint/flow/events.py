@@ -38,10 +38,12 @@ def record(
         api, call.node, site, receiver, arguments.given, arguments.is_open, result
     )
     # A constant from a file that has not been read may be a mistake, or may choose the backend.
+    relevance = frame.world.relevance
+    take_up = relevance.consider if method else relevance.want
     pending, seen = call.values() if frame.world.is_survey else [], set()
     while pending:
         value = pending.pop()
-        frame.world.relevance.want(value)
+        take_up(value)
         for box in value:
             if isinstance(box, Box) and box not in seen:
                 seen.add(box)

@@ -39,6 +39,7 @@ class Relevance:
     providers: set[nodes.Scope] = field(default_factory=set)  # they return or store Chroma values
     holders: set[nodes.Scope | None] = field(default_factory=set)  # classes that hold them
     rebound: dict[nodes.Scope, set[str]] = field(default_factory=dict)  # by module; see `names`
+    maybe_files: dict[str, None] = field(default_factory=dict)  # worth parsing if they are short
     passed_over: dict[Func, None] = field(default_factory=dict)
 
     def includes(self, func: Func) -> bool:
@@ -65,6 +66,14 @@ class Relevance:
             self.export(func.parent.unit.path, scope.name)
         if node.name not in CONSTRUCTORS and node.name != "<lambda>":
             self.export(func.parent.unit.path, node.name)
+
+    def consider(self, value: Value) -> None:
+        """Like `want`, for plain data that would only make a finding more likely or more sure."""
+        for atom in value:
+            if isinstance(atom, Unread) and atom.kind == "file":
+                self.maybe_files[str(atom.subject)] = None
+            else:
+                self.want((atom,))
 
     def want(self, value: Value, *, callers: bool = False) -> None:
         """Take up what a value comes from; with `callers`, even if that is a parameter."""

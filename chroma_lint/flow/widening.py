@@ -3,17 +3,39 @@
 from chroma_lint.flow import frameworks, signatures
 from chroma_lint.flow.contexts import holds_chroma, is_chroma
 from chroma_lint.flow.functions import fixture_name
-from chroma_lint.flow.values import Atom, Class, External, Func, Injected, ModuleRef, Partial, Value
+from chroma_lint.flow.values import (
+    Atom,
+    Class,
+    External,
+    Func,
+    Injected,
+    ModuleRef,
+    Partial,
+    Unread,
+    Value,
+)
 from chroma_lint.flow.world import Frame, World
+
+_SHORT_ENOUGH = 12_000  # bytes; a longer file is not parsed on the chance of a constant
 
 
 def widen(world: World) -> list[str]:
     """Learn from the last round, and return the files that it showed to matter."""
     relevance, index = world.relevance, world.index
     _want_conditions(world)
+    relevance.files.update(
+        (path, None) for path in relevance.maybe_files if len(index.content(path)) < _SHORT_ENOUGH
+    )
+    relevance.maybe_files.clear()
+    # A base class matters if its methods use what a subclass holds.
+    uses = [f"self.{name}".encode() for name in relevance.members]
     for scope in relevance.holders:
         for body in world.contexts.get(scope, {}).values() if scope else ():
-            relevance.want(world.cells.get((Class(body), "bases"), ()))
+            for base in world.cells.get((Class(body), "bases"), ()):
+                if isinstance(base, Unread) and base.kind == "file":
+                    content = index.content(str(base.subject))
+                    if len(content) < _SHORT_ENOUGH or any(use in content for use in uses):
+                        relevance.want((base,))
     members = {f".{name}" for name in relevance.members}
     for path, value in world.passed_to_unread.items():
         is_direct = any(is_chroma(atom) for atom in value)
@@ -51,12 +73,12 @@ def _want_conditions(world: World) -> None:
     for frame in frames:
         if frame in needs_cloud and frame.func is not None:
             world.relevance.want_callers(frame.func)
-        if frame.tested and (
-            frame in needs_cloud
-            or frame.scope in world.relevance.builders
-            or (needs_cloud and any(callee in needs_cloud for _, callee in frame.callees))
-        ):
+        if not frame.tested:
+            continue
+        if frame in needs_cloud or any(callee in needs_cloud for _, callee in frame.callees):
             world.relevance.want(frame.tested)
+        elif frame.scope in world.relevance.builders:
+            world.relevance.consider(frame.tested)
 
 
 def _carries(world: World, atom: Atom) -> bool:

@@ -17,6 +17,7 @@ _FOREIGN_ATTRIBUTE = re.compile(r"\.(?<!\bself\.)\w+")
 _SHARED_STATE = re.compile(rb"\bglobal\b|^\w+[^=\n(]*= *(?:None|\{\}|\[\])", re.MULTILINE)
 _SIDE_FOLDERS = {"tests", "test", "scripts", "tools", "examples", "notebooks", "bin"}
 _GETATTR = re.compile(r"getattr\([\w.]+, *[\"'](\w+)")
+_LARGE_PROJECT = 200  # files
 _WORD = re.compile(r"\w+")
 
 
@@ -52,8 +53,14 @@ class ModuleIndex:
         scans = {path: scan for path, scan in self.scans.items() if path in self._focus}
         if not any(scan.uses_chroma for scan in scans.values()):
             return []
+        # Where a large project has a `fork` of its own, tracing each call would read most of it.
+        has_own_fork = len(self.scans) > _LARGE_PROJECT and any(
+            scan.defines_fork and not scan.uses_chroma for scan in self.scans.values()
+        )
         return sorted(
-            path for path, scan in scans.items() if scan.uses_chroma or scan.has_unique_method
+            path
+            for path, scan in scans.items()
+            if scan.uses_chroma or (scan.has_unique_method and not has_own_fork)
         )
 
     def focus_on(self, paths: Collection[str]) -> None:

@@ -32,6 +32,7 @@ _PROSE = re.compile(rb'#[^\n]*+|"""[\s\S]*?"""')
 class Scan(NamedTuple):
     uses_chroma: bool  # it imports chromadb, or a framework's store
     has_unique_method: bool
+    defines_fork: bool
     imports: str  # a line to each import: the module, a space, and any names taken from it
 
     def modules(self) -> set[str]:
@@ -70,7 +71,8 @@ def scan(content: bytes) -> Scan:
     uses_chroma = b"hroma" in content and bool(
         _IMPORTS_CHROMA.search(imports) or _loads_chroma(content)
     )
-    return Scan(uses_chroma, _has_unique_method(content), imports.decode("ascii", "ignore"))
+    text = imports.decode("ascii", "ignore")
+    return Scan(uses_chroma, _has_unique_method(content), b"def fork(" in content, text)
 
 
 def _loads_chroma(content: bytes) -> bool:

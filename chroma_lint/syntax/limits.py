@@ -22,6 +22,8 @@ _TOKEN = re.compile(
     r"|(?P<comma>[,;])|(?P<newline>[\r\n])"
     r"|(?P<link>[-+*/%@&|^~.]|<<|>>|\b(?:and|or|not|else|await|lambda|for|yield)\b)"
 )
+_STATEMENT = re.compile(r"\n *+(?:def|class|return|import|raise|try|with|assert)\b")
+_SURELY_FITS = 300_000  # characters that the stack holds even if strings mislead the quick test
 _BRANCH = re.compile(r"(?<![^\r\n])([ \t\f]*+)(el)?if\b")
 
 T = TypeVar("T")
@@ -29,7 +31,10 @@ T = TypeVar("T")
 
 def check_nesting(text: str, start: int, end: int) -> None:
     """Raise UnreadableError if `text[start:end]` nests past the limits."""
-    _check_expressions(text, start, end)
+    # No expression goes on past a statement's keyword, so in most files all are plainly short.
+    parts = _STATEMENT.split(text[start:end])
+    if end - start > _SURELY_FITS or not all(map(_is_shallow, parts)):
+        _check_expressions(text, start, end)
     if text.count("elif", start, end) > MAX_CHAIN:
         runs: dict[str, int] = {}
         for branch in _BRANCH.finditer(text, start, end):
@@ -37,6 +42,12 @@ def check_nesting(text: str, start: int, end: int) -> None:
             if runs[branch[1]] > MAX_CHAIN:
                 cause = f"an `if` is nested too deeply: more than {MAX_CHAIN:,} `elif` branches"
                 raise UnreadableError(cause, branch.end(1))
+
+
+def _is_shallow(code: str) -> bool:
+    if len(code) <= MAX_BRACKETS:
+        return True
+    return len(code) <= 2 * MAX_CHAIN and sum(map(code.count, "([{")) <= MAX_BRACKETS
 
 
 def _check_expressions(text: str, start: int, end: int) -> None:

@@ -97,7 +97,8 @@ def test_runs_at_once_agree(tmp_path):
 def test_workers_give_the_same_findings(tmp_path, monkeypatch, parsed, layout):
     write(tmp_path, {layout.format(name): FORK for name in "abc"})
     alone = Linter({"no_cache": True}).check([tmp_path])
-    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    for module in (linter, workers):
+        monkeypatch.setattr(module, "WORTH_WORKERS", 0)
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: {0, 1}, raising=False)
     parsed.clear()
     shared = Linter({"no_cache": True}, may_use_workers=True).check([tmp_path])
