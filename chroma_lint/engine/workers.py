@@ -51,8 +51,10 @@ class Workers:
 
 
 def _prepare() -> None:
+    import atexit
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
     gc.disable()  # collecting while trees are being built takes a third of the time
+    atexit.register(os._exit, 0)  # the run would wait for the interpreter to be taken apart
     import_module("chroma_lint.syntax.parsing")

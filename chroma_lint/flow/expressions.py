@@ -140,6 +140,8 @@ def define(frame: Frame, node: nodes.Function) -> Value:
     world = frame.world
     world.functions[func] = None
     frame.has_closures = True
+    if not world.is_survey and not world.relevance.includes(func):
+        return (func,)  # it will not run
     for param in node.params:
         if param.default is not None:
             world.write((func, "default", param.name), evaluate(frame, param.default))

@@ -206,7 +206,8 @@ class World:
         """A survey decides no conditions, so plain data is not worth running anything again."""
         if not self.is_survey:
             return new is not old
-        return any(not is_plain(atom) and atom not in NONE for atom in new if atom not in old)
+        added = (atom for atom in new if atom not in old)
+        return new is not old and any(not is_plain(atom) and atom not in NONE for atom in added)
 
     def unread(self, kind: UnreadKind, subject: str | Func) -> Value:
         if not self.is_survey:  # nothing more is taken up

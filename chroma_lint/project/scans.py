@@ -81,7 +81,7 @@ def _loads_chroma(content: bytes) -> bool:
 
 
 def _has_unique_method(content: bytes) -> bool:
-    words = (b"fork", b"indexing_status", b"tach_function", b"tached_function")
+    words = (b"fork", b"get_indexing_status", b"tach_function", b"get_attached_function")
     return (
         any(word in content for word in words)
         and bool(_UNIQUE_METHOD.search(content))
