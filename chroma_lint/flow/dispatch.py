@@ -105,14 +105,12 @@ def _call_outside_base(base: Super, name: str, invocation: Invocation) -> Value:
 
 
 def attribute(frame: Frame, value: Value, name: str, node: nodes.Node) -> Value:
-    if value is UNKNOWN:
-        if isinstance(node, nodes.Attribute) and _is_shared_state(node.value):
-            return frame.read(("shared state", name)) or UNKNOWN
-        return UNKNOWN
-    if len(value) == 1 and not isinstance(value[0], External):
-        return _attribute(frame, value[0], name, node)
     if isinstance(node, nodes.Attribute) and _is_shared_state(node.value):
         return frame.read(("shared state", name)) or UNKNOWN
+    if value is UNKNOWN:
+        return UNKNOWN
+    if len(value) == 1:
+        return _attribute(frame, value[0], name, node)
     return join([_attribute(frame, atom, name, node) for atom in value])
 
 

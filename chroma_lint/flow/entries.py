@@ -129,6 +129,8 @@ def _is_called(world: World, func: Func) -> bool:
 
 
 def _start(world: World, target: Func | Class) -> None:
+    if _scope(target) in world.relevance.idle:
+        return
     if isinstance(target, Class):
         if world.cells.get((target, "instances")):
             return

@@ -163,7 +163,8 @@ def instantiate(cls: Class, call: Invocation) -> Value:
     order = lineage(frame.read, cls)
     if _outside_names(order) & {"Enum", "StrEnum", "IntEnum", "TypedDict"}:
         return world.call((External("builtins.dict"),), call) if call.keywords else UNKNOWN
-    instance = Instance(cls, call.node, instance_context(world, cls, call.values()))
+    place = cls.body.scope if world.is_survey else call.node  # a survey has one of each class
+    instance = Instance(cls, place, instance_context(world, cls, call.values()))
     if new := class_member(frame, order, "__new__"):
         made = world.call(new, replace(call, args=[Passed((cls,)), *call.args]))
         instances = [atom for atom in made if isinstance(atom, Instance)]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from chroma_lint.flow import dispatch, entries, statements
 from chroma_lint.flow.facts import Facts
 from chroma_lint.flow.relevance import Relevance
-from chroma_lint.flow.widening import widen
+from chroma_lint.flow.widening import idle_functions, widen
 from chroma_lint.flow.world import Frame, Unit, World
 from chroma_lint.project.imports import ModuleIndex
 from chroma_lint.syntax import nodes
@@ -23,6 +23,7 @@ def analyse(index: ModuleIndex, load: Callable[[Sequence[str]], Iterable[Unit]])
     while paths or any(map(relevance.includes, relevance.passed_over)):
         _add(survey, load(paths))
         paths = widen(survey)
+    relevance.idle = idle_functions(survey)
     world = _new_world(index, relevance, is_survey=False)
     _add(world, sorted(survey.units.values(), key=lambda unit: unit.path))
     return Facts(world)

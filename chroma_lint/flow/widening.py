@@ -1,20 +1,24 @@
-"""Chooses which further files to parse, from the names that carry Chroma values."""
+"""Reads a survey: which further files to parse, and which functions need no exact run."""
 
 from chroma_lint.flow import frameworks, signatures
 from chroma_lint.flow.contexts import holds_chroma, is_chroma
 from chroma_lint.flow.functions import fixture_name
 from chroma_lint.flow.values import (
     Atom,
+    Awaitable,
     Class,
     External,
     Func,
+    Handle,
     Injected,
     ModuleRef,
     Partial,
+    Product,
     Unread,
     Value,
 )
 from chroma_lint.flow.world import Frame, World
+from chroma_lint.syntax import nodes
 
 _SHORT_ENOUGH = 12_000  # bytes; a longer file is not parsed on the chance of a constant
 
@@ -59,6 +63,36 @@ def widen(world: World) -> list[str]:
     if world.shares_state:
         relevance.files.update(dict.fromkeys(index.mentioning(("app.state.", "session_state."))))
     return sorted(path for path in relevance.files if path not in world.units)
+
+
+def idle_functions(world: World) -> set[nodes.Scope]:
+    """Return the functions that neither meet Chroma nor change anything, and call none that do."""
+    frames = [frame for contexts in world.contexts.values() for frame in contexts.values()]
+    callers: dict[Frame, list[Frame]] = {}
+    for frame in frames:
+        for _, callee in frame.callees:
+            callers.setdefault(callee, []).append(frame)
+    pending = [frame for frame in frames if _is_busy(frame)]
+    busy = set(pending)
+    while pending:
+        frame = pending.pop()
+        fresh = {*callers.get(frame, ()), frame.parent or frame} - busy
+        busy |= fresh
+        pending += fresh
+    scopes: set[nodes.Scope] = {f.scope for f in frames if isinstance(f.scope, nodes.Function)}
+    return scopes - {frame.scope for frame in busy}
+
+
+def _is_busy(frame: Frame) -> bool:
+    scope = frame.scope
+    if isinstance(scope, nodes.Function) and not set(scope.changes) <= set(scope.binds):
+        return True
+    return any(
+        isinstance(atom, Handle | Product | Awaitable)
+        or (isinstance(atom, External) and "hroma" in atom.name)
+        for value in frame.values.values()
+        for atom in value
+    )
 
 
 def _want_conditions(world: World) -> None:
