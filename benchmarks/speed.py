@@ -74,9 +74,13 @@ def main(corpus: Path) -> None:
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/bytecode")
         measure([*_FLAKE8, _project(scratch / "warm-up", 1, 1)], runs=1)
         measure([*_COLD, scratch / "warm-up"], runs=1)
+        # Ours runs on both sides of flake8's one long run, since a shared machine's speed drifts.
+        before = measure(_COLD, cwd=corpus)
         flake8 = measure(_FLAKE8, cwd=corpus, runs=1)
+        after = measure(_COLD, cwd=corpus)
+        cold = Timing((before.seconds + after.seconds) / 2, after.peak_megabytes)
         ruff = measure(_RUFF, cwd=corpus)
-        _row("corpus, no cache", measure(_COLD, cwd=corpus), "flake8", flake8)
+        _row("corpus, no cache", cold, "flake8", flake8)
         cache = {"CHROMA_LINT_CACHE_DIR": str(scratch / "cache")}
         time.sleep(2)  # findings are stored only for files that have stopped changing
         _row(
