@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from chroma_lint.flow import handlers
 from chroma_lint.flow.conditions import Condition, Conditions, ancestors, is_flag, last_name
 from chroma_lint.flow.facts import Facts
+from chroma_lint.flow.operators import NEGATIONS
 from chroma_lint.flow.values import Atom, Const, Handle, Site
 from chroma_lint.flow.world import Frame
 from chroma_lint.syntax import nodes
@@ -18,7 +19,6 @@ _MODES = {"cloud", "cloudclient", "hosted", "distributed", "embedded", "persiste
 # These name other things too, so they count only beside the call and not in its callers.
 _LOOSE_MODES = {"local", "remote", "http", "server"}
 _VERSION_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError"}
-_NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
 _DEEPEST_ALIAS = 4
 
 
@@ -132,7 +132,7 @@ class Guards:
                 yield f"{_spelling(Site(unit, subject))}=={_spelling(Site(unit, value))}", outcome
         elif isinstance(node, nodes.Compare) and len(node.ops) == 1:
             op, right = node.ops[0], node.comparators[0]
-            outcome, op = outcome != (op in _NEGATIONS), _NEGATIONS.get(op, op)
+            outcome, op = outcome != (op in NEGATIONS), NEGATIONS.get(op, op)
             if isinstance(right, nodes.Constant) and (right.value is None or is_flag(right)):
                 yield from inner(node.left, outcome == bool(right.value))
             else:

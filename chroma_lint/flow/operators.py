@@ -33,7 +33,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "-": operator.sub,
     "*": operator.mul,
 }
-_NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
+NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
 
 
 def concatenate(parts: list[Value]) -> Value:
@@ -73,11 +73,11 @@ def binary(frame: Frame, node: nodes.BinOp, left: Value, right: Value) -> Value:
 
 
 def compare(frame: Frame, op: str, left: Value, right: Value) -> Value:
-    if left and right and op in (*_NEGATIONS, *_NEGATIONS.values()):
-        test = _NEGATIONS.get(op, op)
+    if left and right and op in (*NEGATIONS, *NEGATIONS.values()):
+        test = NEGATIONS.get(op, op)
         outcomes = {_holds(frame, test, a, b) for a in left for b in right}
         if outcomes in ({True}, {False}):
-            return const(outcomes.pop() != (op in _NEGATIONS))
+            return const(outcomes.pop() != (op in NEGATIONS))
     return derived(left, right)
 
 
