@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from chroma_lint.engine import reporting, stored
 from chroma_lint.engine.loading import Loader
+from chroma_lint.engine.memory import Group
 from chroma_lint.findings import Finding
+from chroma_lint.flow.facts import Facts
 from chroma_lint.flow.guards import Guards
-from chroma_lint.flow.solver import analyse
 from chroma_lint.project.cache import Cache
 from chroma_lint.project.imports import ModuleIndex
 from chroma_lint.project.scans import Scan
@@ -22,7 +23,7 @@ Setup = dict[str, tuple[Settings, Target]]  # by the path of each file to report
 
 
 class Job(NamedTuple):
-    scans: dict[str, Scan]
+    scans: Mapping[str, Scan]
     setup: Setup
     overlays: Mapping[str, bytes]
     cache: Cache | None
@@ -33,11 +34,9 @@ class Job(NamedTuple):
         return sum(path.stat().st_size for path in paths if path.exists())
 
 
-def run(job: Job, loader: Loader) -> list[Finding]:
+def run(job: Job, group: Group, loader: Loader) -> list[Finding]:
     def work() -> list[Finding]:
-        index = ModuleIndex(job.scans, loader.read)
-        index.focus_on(job.setup)
-        facts = analyse(index, loader.load)
+        facts = Facts(group.analysis(job.setup, loader))
         guards = Guards(facts)
         findings = []
         for path, (settings, target) in job.setup.items():
@@ -50,6 +49,8 @@ def run(job: Job, loader: Loader) -> list[Finding]:
 
 
 def run_in_worker(job: Job) -> str:
-    text = stored.dump(run(job, Loader(job.overlays, {}, job.cache)))
+    loader = Loader(job.overlays, {}, job.cache)
+    text = stored.dump(run(job, Group(ModuleIndex(job.scans, loader.read)), loader))
+    del loader
     gc.collect(0)  # frames refer to each other, and the next job needs the room
     return text

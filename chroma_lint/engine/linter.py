@@ -1,7 +1,7 @@
 """The one entry point of the command line, the flake8 plugin and the language server."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -11,14 +11,13 @@ from typing import Any
 from chroma_lint.engine import jobs, stored
 from chroma_lint.engine.jobs import Job, Setup
 from chroma_lint.engine.loading import Loaded, Loader
+from chroma_lint.engine.memory import Group, Memory
 from chroma_lint.engine.reporting import not_analysed
 from chroma_lint.engine.workers import WORTH_WORKERS, Workers
 from chroma_lint.errors import UserError
 from chroma_lint.findings import Finding
 from chroma_lint.project import discovery, patterns
 from chroma_lint.project.cache import Cache, digest, stamp_of, stamps
-from chroma_lint.project.groups import independent_groups
-from chroma_lint.project.imports import ModuleIndex
 from chroma_lint.project.scans import Scan, scan, searchable
 from chroma_lint.project.settings import Settings, SettingsFinder
 from chroma_lint.project.sources import Source
@@ -49,7 +48,8 @@ class Linter:
         self._flags = flags or {}
         self._progress = progress or (lambda status: None)
         self._may_use_workers = may_use_workers
-        self._memory: dict[str, Loaded] = {}
+        self._loaded: dict[str, Loaded] = {}
+        self._memories: dict[Path, Memory] = {}  # by project root
         self._scans: dict[str, tuple[str, Scan]] = {}
         self._finder = SettingsFinder(self._flags, RULES)
 
@@ -128,7 +128,7 @@ class Linter:
         is_cached = not any(settings.no_cache for settings, _ in setup.values())
         store = Cache() if is_cached else None
         if store is None or unsaved:
-            return self._analyse(files, setup, unsaved, store)
+            return self._analyse(root, files, setup, unsaved, store)
         name = "\n".join(["findings", str(root), *setup])
         stamp, last_change = stamps([*sorted(files), *(root / n for n in ENVIRONMENT_FILES)])
         distinct = {pair: str(number) for number, pair in enumerate(dict.fromkeys(setup.values()))}
@@ -136,31 +136,39 @@ class Linter:
         if (text := store.get(name, key)) is not None:
             return stored.restore(text, Loader({}, {}, None).read)
         has_settled = _has_settled(last_change)
-        findings = self._analyse(files, setup, unsaved, store)
+        findings = self._analyse(root, files, setup, unsaved, store)
         if has_settled:
             store.put(name, key, stored.dump(findings))
         store.prune()
         return findings
 
-    def _scan(self, path: str, loader: Loader, unsaved: Mapping[str, bytes]) -> Scan:
+    def _scan(self, path: str, loader: Loader, unsaved: Mapping[str, bytes]) -> tuple[str, Scan]:
+        """Return a text that changes when the file does, and its scan."""
         stamp, changed = ("", time.time()) if path in unsaved else stamp_of(path)
         if (known := self._scans.get(path)) and known[0] == stamp:
-            return known[1]
-        found = scan(searchable(path, loader.read(path)))
-        if _has_settled(changed) and path not in loader.unreadable:
-            self._scans[path] = (stamp, found)
-        return found
+            return known
+        content = loader.read(path)
+        found = scan(searchable(path, content))
+        if not _has_settled(changed) or path in loader.unreadable:
+            return digest(content), found
+        self._scans[path] = (stamp, found)
+        return stamp, found
 
     def _analyse(
-        self, files: set[str], setup: Setup, unsaved: Mapping[str, bytes], store: Cache | None
+        self,
+        root: Path,
+        files: set[str],
+        setup: Setup,
+        unsaved: Mapping[str, bytes],
+        store: Cache | None,
     ) -> list[Finding]:
         workers = Workers(is_allowed=self._may_use_workers)
         status = ""
-        loader = Loader(unsaved, self._memory, store, workers, lambda: self._progress(status))
-        scans, coming = {}, 0
+        loader = Loader(unsaved, self._loaded, store, workers, lambda: self._progress(status))
+        scans, versions, coming = {}, {}, 0
         for count, path in enumerate(sorted(files)):
             self._progress(f"reading file {count:,} of {len(files):,}")
-            scans[path] = self._scan(path, loader, unsaved)
+            versions[path], scans[path] = self._scan(path, loader, unsaved)
             if scans[path].uses_chroma and path in setup and self._may_use_workers:
                 coming += len(loader.read(path))
                 workers.expect(coming)  # they start up while the rest is read
@@ -170,37 +178,31 @@ class Linter:
             if path in setup
             for finding in not_analysed(Source(Path(path), ""), setup[path][0], [(cause, 0)])
         ]
-        sizes = sorted(
-            ((job.size(), job) for job in _jobs(scans, setup, unsaved, store, loader)),
-            key=lambda pair: -pair[0],  # so that workers finish together
-        )
-        queue = [job for _, job in sizes]
+        if not any(found.uses_chroma for found in scans.values()):
+            return findings
+        # Text that is being edited or fixed will be checked again soon.
+        memory = self._memories.setdefault(root, Memory()) if unsaved else Memory()
+        queue: list[tuple[int, Job, Group]] = []
+        for group in memory.groups(scans, versions, loader):
+            if named := {path: setup[path] for path in group.index.paths if path in setup}:
+                job = Job(group.index.scans, named, unsaved, store)
+                queue.append((job.size(), job, group))
+        queue.sort(key=lambda entry: -entry[0])  # so that workers finish together
         # When one group is most of the work, workers do better at parsing its files.
-        spare = sum(size for size, _ in sizes[1:])
+        spare = sum(size for size, _, _ in queue[1:])
+        shared = [job for _, job, _ in queue] if spare >= WORTH_WORKERS else []
         with closing(workers):
-            done = workers.map(jobs.run_in_worker, queue if spare >= WORTH_WORKERS else [], spare)
-            for count, job in enumerate(queue, 1):
+            done = workers.map(jobs.run_in_worker, shared, spare)
+            for count, (_, job, group) in enumerate(queue, 1):
                 status = f"analysing part {count} of {len(queue)}"
                 self._progress(status)
                 text = next(done, None)
                 findings += (
-                    jobs.run(job, loader) if text is None else stored.restore(text, loader.read)
+                    jobs.run(job, group, loader)
+                    if text is None
+                    else stored.restore(text, loader.read)
                 )
         return findings
-
-
-def _jobs(
-    scans: dict[str, Scan],
-    setup: Setup,
-    unsaved: Mapping[str, bytes],
-    store: Cache | None,
-    loader: Loader,
-) -> Iterator[Job]:
-    if not any(found.uses_chroma for found in scans.values()):
-        return
-    for paths in independent_groups(ModuleIndex(scans, loader.read)):
-        if named := {path: setup[path] for path in paths if path in setup}:
-            yield Job({path: scans[path] for path in paths}, named, unsaved, store)
 
 
 def _has_settled(changed: float) -> bool:

@@ -228,7 +228,7 @@ def _find_fixture(entry: Entry, user: Func, name: str) -> Func | None:
     for path in world.index.conftests(unit.path):
         if path in world.modules:
             homes.append(world.modules[path])
-        elif name in world.index.words(path):
+        elif world.index.contents.has_word(path, frozenset([name])):
             entry.read(("module", path))
             world.relevance.files[path] = None
     for home in homes:

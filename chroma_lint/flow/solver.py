@@ -5,28 +5,31 @@ functions matter. The exact run then starts afresh on those, since cells never s
 survey's still hold guesses about code that it took up later.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from chroma_lint.flow import dispatch, entries, statements
-from chroma_lint.flow.facts import Facts
+from chroma_lint.flow.idleness import idle_functions
 from chroma_lint.flow.relevance import Relevance
-from chroma_lint.flow.widening import idle_functions, widen
+from chroma_lint.flow.widening import widen
 from chroma_lint.flow.world import Frame, Unit, World
 from chroma_lint.project.imports import ModuleIndex
 from chroma_lint.syntax import nodes
 
 
-def analyse(index: ModuleIndex, load: Callable[[Sequence[str]], Iterable[Unit]]) -> Facts:
-    """Analyse a project. `load` parses files, and gives an empty module for one that is broken."""
+def analyse(
+    index: ModuleIndex, reported: Collection[str], load: Callable[[Sequence[str]], Iterable[Unit]]
+) -> World:
+    """Analyse what can affect these files. `load` parses; a broken file is an empty module."""
+    index.focus_on(reported)
     survey = _new_world(index, Relevance(), is_survey=True)
     relevance, paths = survey.relevance, index.seeds()
     while paths or any(map(relevance.includes, relevance.passed_over)):
         _add(survey, load(paths))
         paths = widen(survey)
-    relevance.idle = idle_functions(survey)
+    relevance.idle = idle_functions(survey, reported)
     world = _new_world(index, relevance, is_survey=False)
     _add(world, sorted(survey.units.values(), key=lambda unit: unit.path))
-    return Facts(world)
+    return world
 
 
 def _new_world(index: ModuleIndex, relevance: Relevance, *, is_survey: bool) -> World:

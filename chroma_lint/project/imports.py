@@ -4,21 +4,17 @@ Paths are absolute strings with forward slashes, because thousands of them are c
 A module's "base" is its path without ".py" or "/__init__.py".
 """
 
-import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
 from posixpath import basename, dirname
 
-from chroma_lint.project.scans import Scan, searchable
+from chroma_lint.project.contents import Contents, Read
+from chroma_lint.project.scans import Scan
 
-_FOREIGN_ATTRIBUTE = re.compile(r"\.(?<!\bself\.)\w+")
-_SHARED_STATE = re.compile(rb"\bglobal\b|^\w+[^=\n(]*= *(?:None|\{\}|\[\])", re.MULTILINE)
 _SIDE_FOLDERS = {"tests", "test", "scripts", "tools", "examples", "notebooks", "bin"}
-_GETATTR = re.compile(r"getattr\([\w.]+, *[\"'](\w+)")
 _LARGE_PROJECT = 200  # files
-_WORD = re.compile(r"\w+")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -28,10 +24,10 @@ def ancestors(path: str) -> tuple[str, ...]:
 
 
 class ModuleIndex:
-    def __init__(self, scans: Mapping[str, Scan], read: Callable[[str], bytes]) -> None:
+    def __init__(self, scans: Mapping[str, Scan], read: Read) -> None:
         self.scans = scans
         self.paths = sorted(scans)
-        self._read = read
+        self.contents = Contents(read)
         self._files = {
             path.removesuffix(".py").removesuffix("/__init__"): path
             for path in sorted(self.paths, key=len)  # a package wins over a module of its name
@@ -39,14 +35,14 @@ class ModuleIndex:
         }
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._imports: dict[str, list[str]] = {}
-        self._words: dict[str, frozenset[str]] = {}
-        self._attributes: dict[str, frozenset[str]] = {}
-        self._mentioning: dict[tuple[bytes, ...], list[str]] = {}
-        self._importers: dict[str, list[str]] = {}
+        self._importers: dict[str, dict[str | None, list[str]]] = {}  # by last name, then by base
+        self._needs: dict[str, list[str]] = {}
+        self._installable: dict[str, bool] = {}
         self._focus: Collection[str] = set(self.paths)
 
-    def content(self, path: str) -> bytes:
-        return searchable(path, self._read(path))
+    def holds(self) -> bool:
+        """Tell whether what was looked up on disk, beyond the scans, is still so."""
+        return all(_is_project(folder) == known for folder, known in self._installable.items())
 
     def seeds(self) -> list[str]:
         """Return the files from which the analysis starts."""
@@ -65,6 +61,7 @@ class ModuleIndex:
 
     def focus_on(self, paths: Collection[str]) -> None:
         """Leave out the files that neither use these nor are used along with them."""
+        self._focus = set(self.paths)
         if len(paths) < len(self.paths):
             users = _closure(paths, self._dependents)
             used = _closure(users, self._dependencies)
@@ -75,7 +72,7 @@ class ModuleIndex:
                 for importer in self.importers(path)
                 if importer not in used
                 and self.scans[importer].uses_chroma
-                and _SHARED_STATE.search(self.content(path))
+                and self.contents.has_shared_state(path)
             }
             self._focus = used | _closure(suppliers, self._dependencies)
 
@@ -83,9 +80,11 @@ class ModuleIndex:
         return self._under(path) if basename(path) == "conftest.py" else self.importers(path)
 
     def _dependencies(self, path: str) -> list[str]:
-        bases = {self.resolve(path, name) for name in self.imports(path)}
-        files = (self.file(part) for base in bases if base for part in (base, *ancestors(base)))
-        return [*filter(None, files), *self.conftests(path)]
+        if path not in self._needs:
+            bases = {self.resolve(path, name) for name in self.imports(path)}
+            parts = {part for base in bases if base for part in (base, *ancestors(base))}
+            self._needs[path] = [*filter(None, map(self.file, parts)), *self.conftests(path)]
+        return self._needs[path]
 
     def file(self, base: str) -> str | None:
         return self._files.get(base)
@@ -157,8 +156,8 @@ class ModuleIndex:
         root = base[: -len(tail) - 1]
         if not self._is_package(f"{root}/{tail.partition('/')[0]}") or self._is_package(root):
             return False
-        project = Path(root.removesuffix("/src"))
-        if (project / "pyproject.toml").exists() or (project / "setup.py").exists():
+        project = root.removesuffix("/src")
+        if self._installable.setdefault(project, _is_project(project)):
             return True
         # As with `lib/app` and `tests/`: the tests or scripts belong to the folder around both.
         own = next((f for f in (folder, *ancestors(folder)) if not self._is_package(f)), folder)
@@ -186,14 +185,12 @@ class ModuleIndex:
 
     def importers(self, path: str) -> list[str]:
         """Return the files that import a module."""
-        if path not in self._importers:
-            base = path.removesuffix(".py").removesuffix("/__init__")
-            self._importers[path] = [
-                importer
-                for importer, name in self._importers_by_name.get(basename(base), [])
-                if self.resolve(importer, name) == base
-            ]
-        return self._importers[path]
+        base = path.removesuffix(".py").removesuffix("/__init__")
+        if (last := basename(base)) not in self._importers:
+            by_base = self._importers[last] = {}
+            for importer, name in self._importers_by_name.get(last, []):
+                by_base.setdefault(self.resolve(importer, name), []).append(importer)
+        return self._importers[last].get(base, [])
 
     def users(self, path: str, names: Collection[str]) -> list[str]:
         """Return the files that may use any of these names from a module."""
@@ -201,52 +198,33 @@ class ModuleIndex:
             return []
         users = [user for user in self._dependents(path) if user in self._focus]
         if basename(path) == "conftest.py":
-            return [user for user in users if not self.words(user).isdisjoint(names)]
-        attributes = tuple(f".{name}" for name in names)
+            return [user for user in users if self.contents.has_word(user, frozenset(names))]
+        attributes = frozenset(f".{name}" for name in names)
         return [user for user in users if self._takes(user, path, attributes)]
 
-    def _takes(self, user: str, path: str, attributes: tuple[str, ...]) -> bool:
+    def _takes(self, user: str, path: str, attributes: frozenset[str]) -> bool:
         """Tell whether a file imports one of these from a module, imports all, or looks one up."""
-        taken = (name for name in self.scans[user].names() if name.endswith((*attributes, "*")))
-        for name in taken:
+        endings = (*attributes, "*")
+        for name in (name for name in self.scans[user].names() if name.endswith(endings)):
             module = name.rpartition(".")[0]
             module += "" if module.strip(".") else "."
             if self.file(self.resolve(user, module) or "") == path:
                 return True
-        return self.says(user, attributes)
-
-    def words(self, path: str) -> frozenset[str]:
-        if path not in self._words:
-            self._words[path] = frozenset(
-                _WORD.findall(self.content(path).decode(errors="replace"))
-            )
-        return self._words[path]
-
-    def says(self, path: str, phrases: Iterable[str]) -> bool:
-        """Tell whether a file takes any of these attributes, such as ".client", not from `self`."""
-        if path not in self._attributes:
-            text = self.content(path).decode(errors="replace")
-            self._attributes[path] = frozenset(
-                (
-                    *_FOREIGN_ATTRIBUTE.findall(text),
-                    *(f".{name}" for name in _GETATTR.findall(text)),
-                )
-            )
-        return not self._attributes[path].isdisjoint(phrases)
+        return self.contents.takes(user, attributes)
 
     def mentioning(self, phrases: Iterable[str]) -> list[str]:
-        needles = [phrase.encode() for phrase in phrases]
-        key = tuple(needles)
-        if key not in self._mentioning:
-            contents = ((path, self.content(path)) for path in sorted(self._focus))
-            self._mentioning[key] = [p for p, text in contents if any(n in text for n in needles)]
-        return self._mentioning[key]
+        wanted = tuple(phrases)
+        return [path for path in sorted(self._focus) if self.contents.has_text(path, wanted)]
 
     def _under(self, path: str) -> list[str]:
         return [other for other in self.paths if other.startswith(f"{dirname(path)}/")]
 
     def conftests(self, path: str) -> list[str]:
         return [found for folder in ancestors(path) if (found := self.file(f"{folder}/conftest"))]
+
+
+def _is_project(folder: str) -> bool:
+    return any(Path(folder, name).exists() for name in ("pyproject.toml", "setup.py"))
 
 
 def _closure(start: Iterable[str], neighbours: Callable[[str], list[str]]) -> set[str]:
