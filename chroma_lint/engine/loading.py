@@ -96,17 +96,18 @@ class Loader:
         for text in self._workers.map(_parse_in_worker, sources, size) if self._workers else ():
             yield text or _parse(sources[done])
             done += 1
-        yield from map(_parse, sources[done:])
+        for source in sources[done:]:
+            yield _parse(source, is_edited=source.path.as_posix() in self._overlays)
 
 
 def _broken(cause: str) -> Summary:
     return Summary(nodes.Module(0, 0, "", 0, [], [], [], [], []), [(cause, 0)])
 
 
-def _parse(source: Source) -> Summary:
+def _parse(source: Source, *, is_edited: bool = False) -> Summary:
     from chroma_lint.syntax.parsing import summarise
 
-    return summarise(source)
+    return summarise(source, is_edited=is_edited)
 
 
 def _parse_in_worker(source: Source) -> str | None:

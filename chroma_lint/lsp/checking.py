@@ -98,7 +98,7 @@ def _parses(path: Path, content: bytes) -> bool:
         return True
     from chroma_lint.syntax.parsing import summarise
 
-    return not summarise(source).problems
+    return not summarise(source, is_edited=True).problems
 
 
 class _Places:

@@ -1,7 +1,6 @@
 """Keeps the diagnostics of the open documents up to date, without holding up the connection."""
 
 import asyncio
-import gc
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,11 +13,12 @@ from pygls.lsp.server import LanguageServer
 
 from chroma_lint.errors import UserError
 from chroma_lint.lsp.checking import Checked, Project
+from chroma_lint.lsp.collecting import Collector
 from chroma_lint.lsp.documents import Document
 from chroma_lint.terminal import printable
 
 # Long enough for a burst of messages, such as a restored window's files, to need one check.
-_PAUSE_SECONDS = 0.02
+_PAUSE_SECONDS = 0.01
 
 T = TypeVar("T")
 
@@ -33,6 +33,7 @@ class Session:
         self._stale: dict[Path, None] = {}  # roots, the longest waiting first
         self._refreshing: asyncio.Task[None] | None = None
         self._engine_thread = ThreadPoolExecutor(1)
+        self._collector = Collector(self._engine_thread)
 
     def put(self, document: Document) -> None:
         self.documents[document.uri] = document
@@ -71,16 +72,18 @@ class Session:
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._engine_thread, _without_collection, work)
+        return await loop.run_in_executor(self._engine_thread, work)
 
     async def _refresh(self) -> None:
         while self._stale:
+            self._collector.before_check()
             await asyncio.sleep(_PAUSE_SECONDS)
             root = next(iter(self._stale))
             del self._stale[root]
             for checked in await self._check(root):
                 if self.documents.get(checked.document.uri) is checked.document:
                     self._publish(checked)
+            self._collector.after_check()
 
     async def _check(self, root: Path) -> list[Checked]:
         inside = [each for each in self.documents.values() if each.path.is_relative_to(root)]
@@ -119,12 +122,3 @@ class Session:
             details = "".join(traceback.format_exception(error))
             self._server.window_log_message(types.LogMessageParams(level, details))
         self._server.window_show_message(types.ShowMessageParams(level, f"chroma-lint: {cause}"))
-
-
-def _without_collection(work: Callable[[], T]) -> T:
-    """A check's objects live until it ends, so collecting during one only delays its answer."""
-    gc.disable()
-    try:
-        return work()
-    finally:
-        gc.enable()

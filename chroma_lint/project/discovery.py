@@ -2,14 +2,11 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chroma_lint.project import patterns
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 SUFFIXES = (".py", ".ipynb")
 
@@ -21,7 +18,8 @@ SKIPPED_FOLDERS = {
 }
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
-Ignores = list[tuple[str, "GitIgnoreSpec"]]  # by the folder of each .gitignore, outermost first
+Verdict = Callable[[str], bool | None]  # whether a relative path is ignored; None if no line says
+Ignores = list[tuple[str, Verdict]]  # by the folder of each .gitignore, outermost first
 
 
 def absolute(path: Path) -> Path:
@@ -76,10 +74,13 @@ def python_files(top: Path) -> Iterator[str]:
             if entry.is_dir(follow_symlinks=False):
                 if name not in SKIPPED_FOLDERS and not _is_ignored(f"{path}/", ignores):
                     pending.append((path, ignores))
-            # `isfile` is false for a pipe or a broken link, either of which would stop the run.
-            elif name.endswith(SUFFIXES) and os.path.isfile(path):  # noqa: PTH113, SIM102
-                if not _is_ignored(path, ignores):
-                    yield path
+            elif name.endswith(SUFFIXES) and _is_file(entry) and not _is_ignored(path, ignores):
+                yield path
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    """False for a pipe, or a link that is broken or loops, any of which would stop the run."""
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()  # noqa: PTH113
 
 
 def is_in_skipped_folder(path: Path, root: Path) -> bool:
@@ -104,12 +105,18 @@ def _read_ignores(folder: Path, name: str) -> Ignores:
         return []
     text = (folder / name).read_text(encoding="utf-8-sig", errors="replace")
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
-    return [(folder.as_posix(), patterns.lenient(lines))] if lines else []
+    return [(folder.as_posix(), _verdicts(tuple(lines)))] if lines else []
+
+
+@lru_cache(maxsize=256)
+def _verdicts(lines: tuple[str, ...]) -> Verdict:
+    """An editor asks about the same paths after each key."""
+    spec = patterns.lenient(lines)
+    return cache(lambda path: spec.check_file(path).include)
 
 
 def _is_ignored(path: str, ignores: Ignores) -> bool:
-    for folder, spec in reversed(ignores):
-        verdict = spec.check_file(path[len(folder) + 1 :]).include
-        if verdict is not None:
+    for folder, verdict_on in reversed(ignores):
+        if (verdict := verdict_on(path[len(folder) + 1 :])) is not None:
             return verdict
     return False

@@ -8,12 +8,13 @@ from chroma_lint.project.sources import Source, UnreadableError
 from chroma_lint.syntax import nodes
 from chroma_lint.syntax.limits import check_nesting
 from chroma_lint.syntax.magics import mask_magics
+from chroma_lint.syntax.pieces import parse_pieces
 from chroma_lint.syntax.statements import block
 from chroma_lint.syntax.summary import Summary
 from chroma_lint.syntax.walk import Walk
 
 
-def summarise(source: Source) -> Summary:
+def summarise(source: Source, *, is_edited: bool = False) -> Summary:
     """Parse a file, or each cell of a notebook on its own. Call it under `with_deep_stack`."""
     if source.cells is None:
         text, spans = source.text, [(0, len(source.text))]
@@ -25,40 +26,35 @@ def summarise(source: Source) -> Summary:
     problems = []
     for start, end in spans:
         try:
-            body += _lower(walk, start, end, dedent=source.cells is not None)
+            body += _lower(walk, start, end, dedent=source.cells is not None, is_edited=is_edited)
         except UnreadableError as error:
             problems.append((error.cause, error.offset))
+            if source.cells is None:
+                walk = Walk(text)  # without the names that came before the fault
     shared, attributes = sorted(walk.shared), sorted(walk.attributes)
     module = nodes.Module(0, len(text), "", 0, body, *walk.names.listed(), shared, attributes)
     return Summary(module, problems)
 
 
-def _lower(walk: Walk, start: int, end: int, *, dedent: bool) -> list[nodes.Node]:
+def _lower(walk: Walk, start: int, end: int, *, dedent: bool, is_edited: bool) -> list[nodes.Node]:
     check_nesting(walk.text, start, end)
     code = walk.text[start:end]
     # IPython runs a cell that is indented as a whole.
     header = "if 1:\n" if dedent and re.match(r"(?:\s*\n)?[ \t]+[^\s#]", code) else ""
-    try:
-        statements = cst.parse_module(header + code).body
-    except cst.ParserSyntaxError as error:
-        offset = _offset(header + code, error.raw_line, error.raw_column) - len(header)
-        cause = re.sub(
-            r"^(?:parser|tokenizer) error: | at (?:byte range )?[\d.:]+$", "", error.message
-        )
-        raise UnreadableError(f"syntax error: {cause}", start + max(offset, 0)) from error
-    except (cst.CSTValidationError, cst.CSTLogicError, SyntaxError, UnicodeError) as error:
-        raise UnreadableError(f"syntax error: {error}", start) from error
-    if header and isinstance(statements[0], cst.If):
-        statements = [*statements[0].body.body, *statements[1:]]
     walk.offset = start
+    body: list[nodes.Node] = []
     try:
-        return block(walk, statements)
+        pieces = parse_pieces(header + code, is_edited=is_edited)
+        # A cell that is broken further down must leave no names behind.
+        for number, statements in enumerate(list(pieces) if dedent else pieces):
+            if header and not number and isinstance(statements[0], cst.If):
+                body += block(walk, [*statements[0].body.body, *statements[1:]])
+            else:
+                body += block(walk, statements)
+    except UnreadableError as error:
+        raise UnreadableError(error.cause, start + max(error.offset - len(header), 0)) from error
     except (KeyError, ValueError) as error:  # a node or spelling that a newer LibCST has added
         raise UnreadableError(
             "it uses syntax that chroma-lint does not know", walk.offset
         ) from error
-
-
-def _offset(code: str, row: int, column: int) -> int:
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|\Z)", code)
-    return min(sum(map(len, lines[: row - 1])) + column, len(code.rstrip()))
+    return body
