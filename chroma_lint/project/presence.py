@@ -14,13 +14,25 @@ _SMALL_TREE = 3_000
 def may_use_chroma(paths: Sequence[Path]) -> bool:
     """If this is false, a check of these files and folders has nothing to analyse."""
     for name in _files_around([discovery.absolute(path) for path in paths]):
-        with suppress(OSError), open(name, "rb", buffering=0) as file:  # noqa: PTH123 - thousands
-            if b"hroma" in (content := file.read()):
-                from chroma_lint.project.scans import scan, searchable
+        if b"hroma" in (content := _read(name)):
+            from chroma_lint.project.scans import scan, searchable
 
-                if scan(searchable(name, content)).uses_chroma:
-                    return True
+            if scan(searchable(name, content)).uses_chroma:
+                return True
     return False
+
+
+def _read(name: str) -> bytes:
+    """File objects would double the time of the whole search."""
+    chunks = []
+    with suppress(OSError):
+        descriptor = os.open(name, os.O_RDONLY)
+        try:
+            while chunk := os.read(descriptor, 1 << 16):
+                chunks.append(chunk)
+        finally:
+            os.close(descriptor)
+    return b"".join(chunks)
 
 
 def _files_around(paths: list[Path]) -> Iterator[str]:
