@@ -106,7 +106,8 @@ def _call_outside_base(base: Super, name: str, invocation: Invocation) -> Value:
 
 def attribute(frame: Frame, value: Value, name: str, node: nodes.Node) -> Value:
     if isinstance(node, nodes.Attribute) and _is_shared_state(node.value):
-        return frame.read(("shared state", name)) or UNKNOWN
+        frame.world.shares_state |= not UNIQUE_METHODS.isdisjoint(frame.scope.mentions)
+        return frame.read(("shared state", name)) or frame.world.unread("attribute", name)
     if value is UNKNOWN:
         return UNKNOWN
     if len(value) == 1:

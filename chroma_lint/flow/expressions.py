@@ -44,7 +44,7 @@ def test(frame: Frame, node: nodes.Node) -> bool | None:
     if value is UNKNOWN:
         return None
     frame.tested = union(frame.tested, tuple(a for a in value if isinstance(a, Unread)))
-    return None if frame.world.is_survey else decided(value)
+    return None if frame.world.is_survey or node in frame.world.undecided else decided(value)
 
 
 def assume(frame: Frame, node: nodes.Node, outcome: bool) -> None:

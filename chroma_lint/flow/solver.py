@@ -7,7 +7,7 @@ survey's still hold guesses about code that it took up later.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from chroma_lint.flow import dispatch, entries, statements
+from chroma_lint.flow import dispatch, dormant, entries, statements
 from chroma_lint.flow.idleness import idle_functions
 from chroma_lint.flow.relevance import Relevance
 from chroma_lint.flow.widening import widen
@@ -29,6 +29,7 @@ def analyse(
     relevance.idle = idle_functions(survey, reported)
     world = _new_world(index, relevance, is_survey=False)
     _add(world, sorted(survey.units.values(), key=lambda unit: unit.path))
+    dormant.wake(world)
     return world
 
 

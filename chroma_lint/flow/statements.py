@@ -252,6 +252,8 @@ def _try(frame: Frame, node: nodes.Try) -> bool:
         if handler.type is not None:
             caught = evaluate(frame, handler.type)
             frame.tested = union(frame.tested, tuple(a for a in caught if isinstance(a, Unread)))
+            if frame.events:  # an unknown class may be Chroma's, and would silence a finding
+                frame.world.relevance.consider(caught)
         if handler.name is not None:
             assign(frame, handler.name, UNKNOWN)
         return _block(frame, handler.body)

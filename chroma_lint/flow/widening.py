@@ -15,6 +15,7 @@ from chroma_lint.flow.values import (
     Value,
 )
 from chroma_lint.flow.world import Frame, World
+from chroma_lint.project.imports import WEB_STATE
 
 _SHORT_ENOUGH = 12_000  # bytes; a longer file is not parsed on the chance of a constant
 
@@ -57,7 +58,7 @@ def widen(world: World) -> list[str]:
         users = index.users(path, holders)
         relevance.files.update((user, None) for user in users if contents.takes(user, members))
     if world.shares_state:
-        relevance.files.update(dict.fromkeys(index.mentioning(("app.state.", "session_state."))))
+        relevance.files.update(dict.fromkeys(index.mentioning(WEB_STATE)))
     return sorted(path for path in relevance.files if path not in world.units)
 
 

@@ -189,7 +189,8 @@ class World:
     assigners: dict[str, list[tuple[Unit, nodes.Scope]]] = field(default_factory=dict)  # by name
     assigned_attributes: set[str] = field(default_factory=set)
     started: set[Func | Class] = field(default_factory=set)
-    shares_state: bool = False  # a Chroma value is kept in a web framework's state
+    undecided: set[nodes.Node] = field(default_factory=set)  # tests taken both ways; see `dormant`
+    shares_state: bool = False  # a Chroma value may be kept in a web framework's state
 
     stale: dict[Frame, None] = field(default_factory=dict)
     depth: int = 0

@@ -25,6 +25,8 @@ def independent_groups(index: ModuleIndex) -> list[list[str]]:
                     wholes.add(base)
     for folder in {*modules, *wholes}:
         links += [(folder, parent) for parent in ancestors(folder) if parent in wholes]
+        if basename(folder) == "pages":  # Streamlit's, which share the state of the script above
+            links.append((folder, dirname(folder)))
     leaders = _leaders(links)
     groups: dict[str, list[str]] = {}
     for path in index.paths:

@@ -13,6 +13,8 @@ from posixpath import basename, dirname
 from chroma_lint.project.contents import Contents, Read
 from chroma_lint.project.scans import Scan
 
+WEB_STATE = ("app.state.", "session_state.")
+
 _SIDE_FOLDERS = {"tests", "test", "scripts", "tools", "examples", "notebooks", "bin"}
 _LARGE_PROJECT = 200  # files
 
@@ -63,7 +65,10 @@ class ModuleIndex:
         """Leave out the files that neither use these nor are used along with them."""
         self._focus = set(self.paths)
         if len(paths) < len(self.paths):
-            users = _closure(paths, self._dependents)
+            # Files that meet in a web framework's state need not import each other.
+            is_sharing = any(self.contents.has_text(path, WEB_STATE) for path in paths)
+            sharers = self.mentioning(WEB_STATE) if is_sharing else []
+            users = _closure([*paths, *sharers], self._dependents)
             used = _closure(users, self._dependencies)
             # A script may leave its client in a module that these only read.
             suppliers = {

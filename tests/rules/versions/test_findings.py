@@ -164,3 +164,21 @@ def test_a_rule_reports_its_records_failing_example_and_not_the_fixed_one(code, 
 def test_functions_of_a_long_file_are_not_passed_over(body, code, tmp_path):
     text = f"from chromadb import errors\n{body}\n" + "# padding\n" * SHORT_FILE
     assert [f.code for f in findings(tmp_path, text)] == [code]
+
+
+def test_a_handler_beside_one_for_the_projects_own_error(tmp_path):
+    files = {
+        "failures.py": "class Invalid(Exception): ...\n",
+        "kit.py": "from failures import Invalid\n",
+        "main.py": """
+            import chromadb
+            from kit import Invalid
+            try:
+                chromadb.Client().get_collection("docs")
+            except Invalid:
+                pass
+            except ValueError:
+                print("no such collection")
+            """,
+    }
+    assert [finding.code for finding in lint(tmp_path, files)] == ["CHR205"]
