@@ -9,6 +9,8 @@ from chroma_lint.flow.values import (
     Atom,
     Box,
     Const,
+    Func,
+    Method,
     Product,
     Site,
     Value,
@@ -16,6 +18,7 @@ from chroma_lint.flow.values import (
     const,
     constant,
     derived,
+    doubted,
     join,
     through,
     union,
@@ -83,12 +86,22 @@ def escape(frame: Frame, value: Value) -> None:
         return
     pending, seen = [value], set()
     while pending:
-        for box in pending.pop():
-            if isinstance(box, Box) and box not in seen:
-                seen.add(box)
-                pending += [*box.slots.values(), box.rest]
-                if box.kind != "tuple":
-                    _change(frame, box)
+        for atom in pending.pop():
+            if isinstance(atom, Method):
+                pending.append((atom.receiver,))
+            elif isinstance(atom, Func):
+                _doubt_what_it_assigns(frame, atom)
+            elif isinstance(atom, Box) and atom not in seen:
+                seen.add(atom)
+                pending += [*atom.slots.values(), atom.rest]
+                if atom.kind != "tuple":
+                    _change(frame, atom)
+
+
+def _doubt_what_it_assigns(frame: Frame, callback: Func) -> None:
+    for name in callback.node.changes if callback.parent is frame else ():
+        if name in frame.unit.module.shared and (held := frame.variables.current.get(name)):
+            frame.variables.set(name, doubted(held))
 
 
 def item(frame: Frame, container: Value, key: Value) -> Value:
@@ -112,10 +125,10 @@ def _item(frame: Frame, atom: Atom, key: Const | None) -> Value:
         value = atom.slots.get(len(atom.slots) + key.value, ())
     else:
         value = union(atom.slots.get(key.value, ()), atom.rest)
-    return _doubted(value) if atom.is_changed else value
+    return _unproved(value) if atom.is_changed else value
 
 
-def _doubted(value: Value) -> Value:
+def _unproved(value: Value) -> Value:
     """What a changed container holds is not proved to be a constant."""
     return union(value, UNKNOWN) if any(isinstance(atom, Const) for atom in value) else value
 

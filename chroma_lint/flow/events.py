@@ -48,4 +48,5 @@ def record(
             if isinstance(box, Box) and box not in seen:
                 seen.add(box)
                 pending.append(box.every)
+    frame.world.arguments |= seen
     return result

@@ -54,14 +54,26 @@ class Guards:
                 self._tests_version(condition.test) for condition in self.conditions.at(place)
             )
 
-        if is_checked(site):
+        return self._holds_on_every_way(site, is_checked)
+
+    def is_expected(self, site: Site, exception: str) -> bool:
+        """Tell code whose error is dealt with around it, or by each test that leads to it."""
+
+        def is_handled(place: Site) -> bool:
+            counts = place is site or handlers.is_in_test(place)
+            return counts and handlers.is_handled(self.facts, place, exception)
+
+        return self._holds_on_every_way(site, is_handled)
+
+    def _holds_on_every_way(self, site: Site, holds: Callable[[Site], bool]) -> bool:
+        if holds(site):
             return True
         scope = next(
             (node for node, _ in ancestors(site) if isinstance(node, nodes.Function)), None
         )
         frames = self.facts.world.contexts.get(scope, {}).values() if scope else ()
         live = [frame for frame in frames if frame in self.facts.callers]
-        return bool(live) and not any(self._is_called(frame, is_checked) for frame in live)
+        return bool(live) and not any(self._is_called(frame, holds) for frame in live)
 
     def _is_called(self, frame: Frame, is_blocked: Callable[[Site], bool]) -> bool:
         """Tell whether some chain of calls, none of them blocked, leads to a frame."""

@@ -73,6 +73,13 @@ def is_handled(facts: Facts, site: Site, exception: str) -> bool:
     )
 
 
+def is_in_test(site: Site) -> bool:
+    return any(
+        isinstance(scope, nodes.Function) and scope.name.startswith("test")
+        for scope, _ in ancestors(site)
+    )
+
+
 def _is_expecter(facts: Facts, site: Site) -> bool:
     return last_name(site.node) in _EXPECTERS or not _EXPECTERS.isdisjoint(
         caught_names(facts, site)

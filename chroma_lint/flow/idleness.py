@@ -42,7 +42,14 @@ def _changes_state(frame: Frame) -> bool:
         return False
     # In `self.mode = mode` the name is a local one as well. A constructor's object is new.
     attributes = () if scope.name in CONSTRUCTORS else frame.unit.module.attributes
-    return any(name not in scope.binds or name in attributes for name in scope.changes)
+    if any(name not in scope.binds or name in attributes for name in scope.changes):
+        return True
+    shared = frame.world.arguments
+    return bool(shared) and any(
+        type(atom) is Box and atom in shared and atom not in frame.boxes.values()
+        for value in frame.values.values()
+        for atom in value
+    )
 
 
 def _meets_chroma(frame: Frame) -> bool:

@@ -11,6 +11,7 @@ from chroma_lint.flow.values import (
     TEXT,
     UNKNOWN,
     Awaitable,
+    Box,
     Class,
     Func,
     Injected,
@@ -67,8 +68,10 @@ def call_unfollowed(callee: Value, name: str, call: Invocation) -> Value:
 
 def call_external(dotted: str, call: Invocation) -> Value:
     parts = dotted.split(".")
-    model = _FUNCTIONS.get(f"{parts[0]}.{parts[-1]}")
-    return model(call) if model else call_unfollowed((), parts[-1], call)
+    name = f"{parts[0]}.{parts[-1]}"
+    if name in _FUNCTIONS and (call.more_args is None or name in _TAKE_ANY_NUMBER):
+        return _FUNCTIONS[name](call)
+    return call_unfollowed((), parts[-1], call)
 
 
 def _forward(position: int) -> Model:
@@ -128,7 +131,10 @@ def _columns(call: Invocation, first: int) -> list[Value]:
 
 
 def _map(call: Invocation) -> Value:
-    results = call.frame.world.call(call.argument(0), call.with_args(*_columns(call, 1)))
+    inner = call.with_args(*_columns(call, 1))
+    if call.more_args is not None:
+        inner.more_args = containers.elements(call.frame, call.more_args)
+    results = call.frame.world.call(call.argument(0), inner)
     return containers.make_box(call.frame, call.node, "generator", rest=results or UNKNOWN)
 
 
@@ -224,6 +230,12 @@ def _depends(call: Invocation) -> Value:
     return (Injected(call.argument(0, "dependency")),)
 
 
+def _extreme(call: Invocation) -> Value:
+    """`max` and `min` hand back one of their arguments."""
+    given = join(passed.value for passed in call.args) if len(call.args) > 1 else ()
+    return union(UNKNOWN, tuple(atom for atom in given if isinstance(atom, Box)))
+
+
 def _first(call: Invocation) -> Value:
     return call.argument(0) or UNKNOWN
 
@@ -241,6 +253,7 @@ def _wrapper(call: Invocation) -> Value:
 # By top-level package and last part of the name.
 _FUNCTIONS: dict[str, Model] = {
     **{f"builtins.{kind}": _copy(kind) for kind in ("list", "tuple", "set")},
+    **dict.fromkeys(["builtins.max", "builtins.min"], _extreme),
     **dict.fromkeys(["builtins.sorted", "builtins.reversed"], _some_of("list")),
     **dict.fromkeys(["builtins.iter", "itertools.chain"], _some_of("generator")),
     **dict.fromkeys(["builtins.next", "builtins.anext"], lambda call: union(
@@ -283,6 +296,11 @@ _FUNCTIONS: dict[str, Model] = {
     "pytest.importorskip": _import,
     "tqdm.tqdm": _first,
 }  # fmt: skip
+# The other models count their arguments, which a `*` of unknown length defeats.
+_TAKE_ANY_NUMBER = {
+    *("asyncio.gather", "asyncio.to_thread", "anyio.run_sync", "anyio.run"),
+    *("starlette.run_in_threadpool", "fastapi.run_in_threadpool"),
+}
 
 # Executors, event loops and exit stacks are rarely proved to be such; their methods are unique.
 _METHODS: dict[str, Model] = {

@@ -11,6 +11,7 @@ from chroma_lint.flow.values import (
     Handle,
     ModuleRef,
     Value,
+    doubted,
     join,
     through,
     union,
@@ -83,6 +84,8 @@ def bind(frame: Frame, name: str, value: Value) -> None:
         old = frame.variables.current.get(name, ())
         if any(isinstance(atom, Handle) for atom in old):
             frame.world.relevance.rebound.setdefault(frame.scope, set()).add(name)
+    if frame.parent is None and frame.unit.has_computed_globals:
+        value = doubted(value)
     if frame.parent is None or binds(frame.scope, name) or name in frame.variables.current:
         frame.variables.set(name, value)
         return

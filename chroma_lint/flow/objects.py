@@ -8,8 +8,10 @@ from chroma_lint.flow.annotations import refine
 from chroma_lint.flow.contexts import instance_context, note_attribute
 from chroma_lint.flow.functions import bound, call_function, decorator_names
 from chroma_lint.flow.values import (
+    NONE,
     UNKNOWN,
     Atom,
+    Box,
     Class,
     Const,
     External,
@@ -20,6 +22,7 @@ from chroma_lint.flow.values import (
     Unread,
     Value,
     derived,
+    doubted,
     join,
     through,
     union,
@@ -145,6 +148,8 @@ def set_attribute(frame: Frame, owner: Atom, name: str, value: Value, *, is_sure
                 args = [Passed((owner,)), Passed(value)]
                 frame.world.call(setter, Invocation(frame, frame.scope, args, {}))
                 return
+            if isinstance(cls, Class) and names.binds(cls.body.scope, "__setattr__"):
+                value = doubted(value)
     note_attribute(frame, owner, name, value)
     place = (owner.body if isinstance(owner, Class) else owner, name)
     assign_place(frame, place, value, is_sure=is_sure)
@@ -210,6 +215,7 @@ def initialise_by_bases(instance: Instance, order: list[Atom], call: Invocation)
     classes = [cls for cls in reversed(order) if isinstance(cls, Class)]
     # A settings class, for one, fills its fields from the environment.
     is_plain = not unread and _outside_names(order) <= _PLAIN_BASES
+    is_model = "BaseModel" in _outside_names(order)
     fields = {name: cls for cls in classes for name, _ in _fields(cls)}
     given = {**dict(zip(fields, call.args, strict=False)), **call.keywords}
     for position, name in enumerate({**fields, **given}):
@@ -219,14 +225,30 @@ def initialise_by_bases(instance: Instance, order: list[Atom], call: Invocation)
             value = _field_default(instance, order, name, call)
         if name in fields:
             value = refine(frame, value, frame.read((fields[name].body, name, "annotation")))
-        if not is_plain and any(isinstance(atom, Const) for atom in value):
-            value = union(value, UNKNOWN)
+        if not is_plain or (
+            is_model and name in fields and _may_convert(fields[name], name, value)
+        ):
+            value = doubted(value)
         note_attribute(frame, instance, name, value)
         world.write((instance, name), value)
         world.write((instance, name, "is field"), UNKNOWN)
         world.write((instance, position), value)  # a NamedTuple can be unpacked
     for name in _AFTER_FIELDS:
         call_special(frame, instance, name, call.with_args())
+
+
+def _may_convert(model: Class, name: str, value: Value) -> bool:
+    """Tell whether pydantic may store something else than it was given."""
+    unit = model.body.unit
+    if "validator" in unit.text(model.body.scope):
+        return True
+    declared = unit.text(dict(_fields(model))[name].annotation or model.body.scope).lower()
+    kinds = (
+        a.kind if isinstance(a, Box) else a.type.__name__
+        for a in value
+        if isinstance(a, Box | Const) and a not in NONE
+    )
+    return "literal" not in declared and any(kind not in declared for kind in kinds)
 
 
 def _field_default(instance: Instance, order: list[Atom], name: str, call: Invocation) -> Value:

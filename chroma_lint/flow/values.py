@@ -221,6 +221,12 @@ def accumulate(held: Value, value: Value, *, is_kept_elsewhere: bool = False) ->
     return held
 
 
+def doubted(value: Value) -> Value:
+    """Add that code which is not followed may have converted or replaced any plain data."""
+    has_data = any(type(a) is Const or (type(a) is Box and is_plain(a)) for a in value)
+    return union(value, UNKNOWN) if has_data else value
+
+
 def is_plain(atom: Atom) -> bool:
     if isinstance(atom, Box):  # an empty one may be a cache that is filled later
         return bool(atom.every) and not any(isinstance(a, Handle | Instance) for a in atom.every)

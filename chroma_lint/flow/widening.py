@@ -5,6 +5,7 @@ from chroma_lint.flow.contexts import holds_chroma, is_chroma
 from chroma_lint.flow.functions import fixture_name
 from chroma_lint.flow.values import (
     Atom,
+    Box,
     Class,
     External,
     Func,
@@ -52,6 +53,10 @@ def widen(world: World) -> list[str]:
                 carriers.update(filter(None, fixtures))
             elif holds_chroma(world, value):
                 holders.add(name)
+            elif given := [atom for atom in value if type(atom) is Box and atom in world.arguments]:
+                relevance.names.add(name)  # any function that has it may change it
+                if not all(box.slots for box in given):  # an empty one is filled somewhere
+                    carriers.add(name)
         relevance.names |= carriers
         relevance.files.update(dict.fromkeys(index.users(path, carriers)))
         # Much code uses an object that holds a collection; little takes the collection out.

@@ -57,6 +57,10 @@ class Unit:
     def uses_chroma(self) -> bool:
         return "hroma" in self.source.text
 
+    @cached_property
+    def has_computed_globals(self) -> bool:
+        return "globals" in self.module.mentions
+
     def text(self, node: nodes.Node) -> str:
         return self.source.text[node.start : node.end]
 
@@ -188,6 +192,7 @@ class World:
     passed_to_unread: dict[str, Value] = field(default_factory=dict)
     assigners: dict[str, list[tuple[Unit, nodes.Scope]]] = field(default_factory=dict)  # by name
     assigned_attributes: set[str] = field(default_factory=set)
+    arguments: set[Box] = field(default_factory=set)  # the containers that are given to Chroma
     started: set[Func | Class] = field(default_factory=set)
     undecided: set[nodes.Node] = field(default_factory=set)  # tests taken both ways; see `dormant`
     shares_state: bool = False  # a Chroma value may be kept in a web framework's state

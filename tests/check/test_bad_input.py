@@ -80,7 +80,7 @@ def test_pipes_broken_links_and_link_loops_are_passed_over(check, tmp_path):
 
 
 def test_a_fault_in_the_analysis_is_one_line(check, monkeypatch):
-    monkeypatch.setattr("chroma_lint.engine.jobs.analyse", lambda *args: 1 / 0)
+    monkeypatch.setattr("chroma_lint.engine.memory.analyse", lambda *args: 1 / 0)
     result = check({"a.py": FORK})
     assert result.exit_code == 2
     assert "ZeroDivisionError" in result.output

@@ -24,13 +24,15 @@ def cache_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def parsed(monkeypatch):
     names, parse = [], loading._parse
-    monkeypatch.setattr(loading, "_parse", lambda s: names.append(s.path.name) or parse(s))
+    monkeypatch.setattr(
+        loading, "_parse", lambda s, **how: names.append(s.path.name) or parse(s, **how)
+    )
     return names
 
 
 def test_a_second_run_analyses_nothing_and_prints_the_same(check, monkeypatch):
     first = check(FILES).stdout
-    monkeypatch.setattr("chroma_lint.engine.jobs.analyse", None)
+    monkeypatch.setattr("chroma_lint.engine.memory.analyse", None)
     assert check({}).stdout == first
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from chroma_lint.flow import handlers
-from chroma_lint.flow.conditions import ancestors, last_name
+from chroma_lint.flow.conditions import last_name
 from chroma_lint.flow.values import NONE, Box, Const, Handle, Site
 from chroma_lint.rules.arguments.data import Datum
 from chroma_lint.rules.arguments.requests import Request
@@ -41,17 +41,10 @@ def _expects_error(request: Request, site: Site) -> bool:
     if not tries or any("raises" in site.unit.text(node).lower() for node in contexts):
         return True
     # `except Exception` that only logs expects nothing: it hides a call that can never work.
-    return _is_in_test(site) or any(
+    return handlers.is_in_test(site) or any(
         _is_deliberate(request, Site(site.unit, handler), handler)
         for statement in tries
         for handler in statement.handlers
-    )
-
-
-def _is_in_test(site: Site) -> bool:
-    return any(
-        isinstance(scope, nodes.Function) and scope.name.startswith("test")
-        for scope, _ in ancestors(site)
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from chroma_lint.flow.facts import Facts
+from chroma_lint.flow.functions import decorator_names
 from chroma_lint.flow.guards import Guards
 from chroma_lint.flow.values import (
     Atom,
@@ -45,6 +46,10 @@ _RESULT_TYPES = {
     ]
     for name in names.split()
 }
+_LEAVE_VALUES_ALONE = {
+    *("staticmethod", "classmethod", "property", "override", "cache", "lru_cache", "retry"),
+    *("contextmanager", "asynccontextmanager", "fixture", "asyncio", "cache_resource"),
+}
 _DISPLAYS = (nodes.Constant, nodes.Dict, nodes.Sequence, nodes.Comprehension, nodes.FString)
 
 
@@ -81,6 +86,8 @@ class Reader:
             return self._choice(site, route)
         if isinstance(node, nodes.Other) and node.kind == "bytes":
             return Datum("bytes", site, route)
+        if self._is_decorated(site):
+            return Datum()
         is_built_here = len(value) == 1 and isinstance(value[0], Box) and value[0].site == site
         is_number = isinstance(node, nodes.UnaryOp) and isinstance(node.operand, nodes.Constant)
         onward = route
@@ -101,6 +108,20 @@ class Reader:
         if datum.site is None and not datum.route.names:
             datum.site = site
         return datum
+
+    def _is_decorated(self, site: Site) -> bool:
+        """Tell a parameter or a result that a decorator may have converted on its way."""
+        functions: list[nodes.Node] = []
+        if isinstance(site.node, nodes.Call):
+            functions += (callee.node for callee in self._conditions.callees(site))
+        elif isinstance(site.node, nodes.Name):
+            found = bindings.variable(site)
+            if found and isinstance(bindings.binder(site), nodes.Param):
+                functions.append(found.scope)
+        return any(
+            isinstance(function, nodes.Function) and decorator_names(function) - _LEAVE_VALUES_ALONE
+            for function in functions
+        )
 
     def _choice(self, site: Site, route: Route) -> Datum:
         """Read `a if c else b`, `a or b` and `a and b`."""

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
 from chroma_lint.findings import Fix
-from chroma_lint.flow import handlers
 from chroma_lint.flow.facts import ApiCall, Facts
 from chroma_lint.flow.values import Box, constant, decided
 from chroma_lint.rules import edits, timeline
@@ -78,7 +77,7 @@ def _refused(context: Context, call: ApiCall, opening: Opening) -> Iterator[Repo
         if not wanted or not wanted.value or used in (None, str(wanted.value)):
             continue
         passed = openings.given(opening.event, name)
-        if not handlers.is_handled(context.facts, call.site, "ValueError"):
+        if not context.guards.is_expected(call.site, "ValueError"):
             yield Report(
                 openings.field_span(call, opening.options, field),
                 f"`{field}` is {wanted.value} but `{name}` is {used}"

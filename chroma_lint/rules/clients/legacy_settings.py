@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from chroma_lint.findings import Edit, Fix
-from chroma_lint.flow import handlers
 from chroma_lint.flow.facts import ApiCall
 from chroma_lint.flow.values import NONE, Product, Site, constant
 from chroma_lint.kb import wording
@@ -74,9 +73,7 @@ def _overwrites_api(context: Context, call: ApiCall) -> bool:
 
 
 def _is_excused(context: Context, site: Site, exception: str) -> bool:
-    return context.guards.is_version_checked(site) or handlers.is_handled(
-        context.facts, site, exception
-    )
+    return context.guards.is_version_checked(site) or context.guards.is_expected(site, exception)
 
 
 def _literal_field(call: ApiCall, options: Options, name: str) -> nodes.Arg | None:

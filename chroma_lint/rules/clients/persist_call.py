@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from chroma_lint.findings import Fix
-from chroma_lint.flow import handlers
 from chroma_lint.flow.facts import ApiCall
 from chroma_lint.flow.values import NONE, Handle, Instance, Method
 from chroma_lint.rules import edits
@@ -23,7 +22,7 @@ def check(context: Context) -> Iterator[Report]:
         if (
             not _always_fails(context, call)
             or context.guards.is_version_checked(call.site)
-            or handlers.is_handled(context.facts, call.site, "AttributeError")
+            or context.guards.is_expected(call.site, "AttributeError")
         ):
             continue
         class_name, owner = _OWNERS[call.api]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from chroma_lint.flow import handlers
 from chroma_lint.flow.facts import ApiCall
 from chroma_lint.flow.values import NONE, Atom, Handle, decided
 from chroma_lint.kb import wording
@@ -27,7 +26,7 @@ def check(context: Context) -> Iterator[Report]:
         exception = raised.exception if raised else "ValueError"
         frames = [use.frame for use in call.uses if use.event.receiver == handle]
         if (
-            handlers.is_handled(context.facts, call.site, exception)
+            context.guards.is_expected(call.site, exception)
             or _is_checked(context, call)
             or not any(context.guards.reaches(handle, others, call.site, f) for f in frames)
         ):

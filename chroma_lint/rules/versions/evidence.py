@@ -2,7 +2,6 @@
 
 import re
 
-from chroma_lint.flow import handlers
 from chroma_lint.flow.conditions import last_name
 from chroma_lint.flow.values import NONE, Atom, Class, External, Handle, Instance
 from chroma_lint.flow.world import Unit
@@ -26,9 +25,7 @@ def lacks(context: Context, subject: str, absence: Absence) -> str:
 def is_expected(context: Context, node: nodes.Node, exception: str) -> bool:
     """Tell code that checks the version first, or that deals with the exception."""
     site = context.site(node)
-    return context.guards.is_version_checked(site) or handlers.is_handled(
-        context.facts, site, exception
-    )
+    return context.guards.is_version_checked(site) or context.guards.is_expected(site, exception)
 
 
 def handles(context: Context, node: nodes.Node) -> list[Handle]:
