@@ -14,6 +14,7 @@ from chroma_lint.flow.values import (
     Box,
     Class,
     Func,
+    Handle,
     Injected,
     Instance,
     Partial,
@@ -23,6 +24,7 @@ from chroma_lint.flow.values import (
     constant,
     decided,
     derived,
+    doubted,
     join,
     union,
 )
@@ -33,7 +35,7 @@ Model = Callable[[Invocation], Value]
 
 # These only read their arguments, so a container given to one stays as it was built.
 _READERS = {
-    *("print", "len", "isinstance", "repr", "any", "all", "sum", "min", "max", "range", "format"),
+    *("print", "len", "isinstance", "repr", "any", "all", "sum", "range", "format"),
     *("dumps", "dump", "pprint", "pformat", "join", "array", "asarray", "encode", "hasattr"),
     *("debug", "info", "warning", "error", "exception", "critical", "log"),
 }
@@ -155,6 +157,9 @@ def _copy(kind: str) -> Model:
 
 def _dict(call: Invocation) -> Value:
     slots, rest = containers.entries(call.frame, call.argument(0)) if call.args else ({}, None)
+    if pairs := tuple(a for a in call.argument(0) if isinstance(a, Box) and a.kind != "dict"):
+        values = containers.item(call.frame, containers.elements(call.frame, pairs), const(1))
+        rest = union((rest or ()) if len(pairs) < len(call.argument(0)) else (), doubted(values))
     slots.update({name: passed.value for name, passed in call.keywords.items()})
     if call.more_keywords is not None:
         rest = union(rest or (), call.more_keywords)
@@ -230,10 +235,41 @@ def _depends(call: Invocation) -> Value:
     return (Injected(call.argument(0, "dependency")),)
 
 
-def _extreme(call: Invocation) -> Value:
-    """`max` and `min` hand back one of their arguments."""
-    given = join(passed.value for passed in call.args) if len(call.args) > 1 else ()
-    return union(UNKNOWN, tuple(atom for atom in given if isinstance(atom, Box)))
+def _pick(call: Invocation) -> Value:
+    """Model a function that hands back an item of its one argument, or one of several."""
+    _apply_key(call)
+    if len(call.args) > 1:
+        return doubted(join(passed.value for passed in call.args))
+    items = containers.elements(call.frame, call.argument(0))
+    return doubted(union(items, call.argument(9, "default")))
+
+
+def _apply_key(call: Invocation) -> None:
+    if key := call.argument(9, "key"):
+        call.frame.world.call(key, call.with_args(*_columns(call, 0)[:1]))
+
+
+def _sorted(call: Invocation) -> Value:
+    _apply_key(call)
+    return _some_of("list")(call)
+
+
+def _filter(call: Invocation) -> Value:
+    call.frame.world.call(call.argument(0), call.with_args(*_columns(call, 1)))
+    return _some_of("generator", 1)(call)
+
+
+def _slice(call: Invocation) -> Value:
+    return containers.make_box(
+        call.frame, call.node, "generator", rest=doubted(join(_columns(call, 0)[:1]))
+    )
+
+
+def _duplicate(call: Invocation) -> Value:
+    """A copy of a client or a collection is served by the same backend."""
+    value = call.argument(0)
+    is_handle = value and all(isinstance(atom, Handle) for atom in value)
+    return value if is_handle else call_unfollowed((), "copy", call)
 
 
 def _first(call: Invocation) -> Value:
@@ -253,8 +289,7 @@ def _wrapper(call: Invocation) -> Value:
 # By top-level package and last part of the name.
 _FUNCTIONS: dict[str, Model] = {
     **{f"builtins.{kind}": _copy(kind) for kind in ("list", "tuple", "set")},
-    **dict.fromkeys(["builtins.max", "builtins.min"], _extreme),
-    **dict.fromkeys(["builtins.sorted", "builtins.reversed"], _some_of("list")),
+    **dict.fromkeys(["builtins.max", "builtins.min", "random.choice"], _pick),
     **dict.fromkeys(["builtins.iter", "itertools.chain"], _some_of("generator")),
     **dict.fromkeys(["builtins.next", "builtins.anext"], lambda call: union(
         containers.elements(call.frame, call.argument(0)), call.argument(1)
@@ -278,9 +313,11 @@ _FUNCTIONS: dict[str, Model] = {
     "asyncio.gather": _gather,
     "builtins.bool": _bool,
     "builtins.enumerate": lambda call: containers.rows_of(call, [UNKNOWN, *_columns(call, 0)[:1]]),
-    "builtins.filter": _some_of("generator", 1),
+    "builtins.filter": _filter,
     "builtins.getattr": _getattr,
+    "builtins.reversed": _some_of("list"),
     "builtins.setattr": _setattr,
+    "builtins.sorted": _sorted,
     "builtins.str": _str,
     "builtins.super": _super,
     "builtins.type": _type,
@@ -292,7 +329,9 @@ _FUNCTIONS: dict[str, Model] = {
     "collections.deque": _some_of("list"),
     "concurrent.as_completed": _some_of("generator"),
     "contextvars.ContextVar": _open_box("list", lambda call: call.argument(9, "default")),
+    "copy.copy": _duplicate,
     "functools.partial": _partial,
+    "itertools.islice": _slice,
     "pytest.importorskip": _import,
     "tqdm.tqdm": _first,
 }  # fmt: skip

@@ -14,6 +14,7 @@ from chroma_lint.rules.arguments import (
     include,
     index_change,
     index_creation,
+    keywords,
     lengths,
     metadata,
     names,
@@ -36,4 +37,5 @@ RULES = [
     bare_delete.RULE,
     ef_signature.RULE,
     ef_methods.RULE,
+    keywords.RULE,
 ]

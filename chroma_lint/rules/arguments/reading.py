@@ -305,6 +305,8 @@ class Reader:
             if types <= {"int", "float"}:
                 is_whole = types == {"int"} and node.op != "/"
                 return Datum("int" if is_whole else "float", site, route)
+        if isinstance(node, nodes.Call) and self._gives_text(site, node, route):
+            return Datum("str", site, route)
         if not isinstance(node, nodes.Call) or not (maker := self._maker(site)):
             return None
         datum = Datum(_RESULT_TYPES.get(maker, ""), site, route, maker=maker)
@@ -316,6 +318,12 @@ class Reader:
             if 0 < len(whole) == len(bounds) <= 3 and whole[2:] != [0]:
                 datum.length = len(range(*whole))
         return datum
+
+    def _gives_text(self, site: Site, call: nodes.Call, route: Route) -> bool:
+        if getattr(call.func, "attr", "") in ("isoformat", "strftime", "hexdigest"):
+            return not self._conditions.callees(site)
+        is_variable = self._maker(site) in ("os.getenv", "os.environ.get") and len(call.args) == 2
+        return is_variable and self.read(Site(site.unit, call.args[1].value), route).type == "str"
 
     def _maker(self, site: Site) -> str:
         if not isinstance(site.node, nodes.Call):

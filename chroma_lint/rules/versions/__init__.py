@@ -1,6 +1,7 @@
 """CHR2xx: API that the target version lacks or has changed."""
 
 from chroma_lint.rules.versions import (
+    borrowed_method,
     embeddings_truth,
     listed_collections,
     missing_attribute,
@@ -16,4 +17,5 @@ RULES = [
     listed_collections.RULE,
     stale_handler.RULE,
     embeddings_truth.RULE,
+    borrowed_method.RULE,
 ]

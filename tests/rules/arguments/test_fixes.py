@@ -17,6 +17,15 @@ class Own{}:
         return [[float(len(text)), 1.0] for text in {}]
 client.get_or_create_collection("fresh", embedding_function=Own()).query(query_texts="a")"""
 SAFE = [
+    (
+        'docs.query(query_embedding=[1.0, 0.0], k=1, filter={"k": 1})',
+        'docs.query(query_embeddings=[1.0, 0.0], n_results=1, where={"k": 1})',
+    ),
+    (
+        'docs.add(id="n", embedding=[1.0, 0.0], document="a", metadata={"k": 1})',
+        'docs.add(ids="n", embeddings=[1.0, 0.0], documents="a", metadatas={"k": 1})',
+    ),
+    ('docs.get(id="a", n_results=1)', 'docs.get(ids="a", limit=1)'),
     ('docs.get(where={"k": 1, "j": 2})', 'docs.get(where={"$and": [{"k": 1}, {"j": 2}]})'),
     (
         "docs.get(where={\r\n\t'k': 1,  # one\r\n\t'j': (2),\r\n})",
