@@ -95,7 +95,10 @@ class Reader:
             onward = route._replace(names=(*route.names, site))
         if isinstance(node, nodes.Name) and (defined := self._definition(site, onward)):
             return defined
-        datum = self._value(value, onward)
+        if is_built_here and isinstance(value[0], Box):
+            datum = self._box(value[0], onward, is_traced=True)
+        else:
+            datum = self._value(value, onward)
         if (datum.type == "None" and not isinstance(node, nodes.Name)) or (
             datum.truth is False and isinstance(node, nodes.Attribute)
         ):
@@ -166,7 +169,8 @@ class Reader:
         if datum.options and not self._runs_whenever(site, source):
             for option in datum.options:
                 option.is_reached = False
-        return datum if datum.type or datum.options or datum.maker else None
+        is_telling = datum.type or datum.options or datum.maker or self._is_decorated(source)
+        return datum if is_telling else None
 
     def _is_counter(self, site: Site, loop: nodes.For | nodes.Clause) -> bool:
         maker, target = self._maker(Site(site.unit, loop.iter)), loop.target
@@ -217,11 +221,14 @@ class Reader:
         is_text = isinstance(atom, Unknown) and atom.is_text
         return Datum("str" if is_text else "", None, route, atom=atom)
 
-    def _box(self, box: Box, route: Route) -> Datum:
+    def _box(self, box: Box, route: Route, *, is_traced: bool = False) -> Datum:
+        """A box `is_traced` if the route has every name that it went through."""
         unit, node = box.site
         if box.kind in ("generator", "future"):  # a method named `map` may return a list
             is_sure = isinstance(node, nodes.Comprehension)
             return Datum("generator" if is_sure else "", box.site, route)
+        if not is_traced:  # so that neither it nor its items pass for being out of reach
+            route = route._replace(names=(*route.names, box.site))
         datum = Datum(box.kind, box.site, route, atom=box)
         if box.is_changed and not self._is_out_of_reach(node, route):
             return datum
