@@ -18,7 +18,7 @@ from chroma_lint.project.cache import digest
 from chroma_lint.project.discovery import absolute, project_root
 
 # Sources, settings, and the files that say which chromadb a project uses.
-_WATCHED = "**/*.{py,ipynb,toml,lock,txt,cfg}"
+_WATCHED = "**/*.{py,ipynb,toml,lock,txt,cfg,yml,yaml}"
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 # Full sync: pygls misplaces incremental changes after a form feed or U+2028.

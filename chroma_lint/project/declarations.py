@@ -1,4 +1,4 @@
-"""Reads what a folder's lock files, pyproject.toml and requirement files say about chromadb."""
+"""Reads what a folder's lock files, project files and requirement files say about chromadb."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
 
 # The thin client is released with chromadb, under the same version numbers.
 _NAME = r"chromadb(?:[-_.]client)?"
@@ -20,11 +20,20 @@ _REQUIREMENT = re.compile(
 _LOCKED = re.compile(
     r"""chromadb(?<=["']chromadb)(?:-client)?["']\s+version\s*=\s*["']([0-9][^"'\s]*)"""
 )
+_PIPENV_LOCKED = re.compile(rf'"{_NAME}":\s*\{{[^{{}}]*"version":\s*"==([0-9][^"]*)"')
+# These are not run or parsed: only a whole string, or a whole line, that has a version counts.
+_BOUNDED = rf"{_NAME}(?:\[\w*\])? *[<>=~!][<>=~!, 0-9.*]++\w*"
+_ON_ITS_OWN_LINE = re.compile(rf"(?m)^[ \t]*(?:- +)?(?:[\w-]+::)?({_BOUNDED})(?:[;#\r]|$)")
+_SEARCHED_FILES = {
+    "setup.py": re.compile(rf"""(?m)^[^#\n]*?["']({_BOUNDED})["';]"""),
+    **dict.fromkeys(["setup.cfg", "environment.yml", "environment.yaml"], _ON_ITS_OWN_LINE),
+}
 _INCLUDE = re.compile(r"(?:-[rc]|--requirement|--constraint)[\s=]*(.+)")
 _COMMENT_OR_OPTION = re.compile(r"(?:^|\s)#|\s--(?:hash|config-settings|global-option)")
 _REQUIREMENTS_FILE = re.compile(r"(?:.*[-_.])?requirements.*\.txt", re.IGNORECASE)
 _VERSION_IN_URL = re.compile(r"(?:\.git@|/chroma@|chromadb(?:_client)?-)v?(\d+\.\d+\.\d+)")
 _CONDA_PIN = re.compile(r"=([0-9.]+)=\w+")
+_CONDA_SERIES = re.compile(r"(?<![<>=~!])=([0-9.]+) *$")
 _POETRY_CLAUSE = re.compile(r"([\^~<>=!]*)\s*([^\s,^~<>=!]+)")
 
 
@@ -53,12 +62,13 @@ def locked(lock: Path, member: str | None = None) -> list[Declaration]:
     text = _text(lock)
     if member and not any(f'{kind} = "{member}"' in text for kind in ("editable", "virtual")):
         return []
-    choices = tuple(f"=={version}" for version in _LOCKED.findall(text))
+    pattern = _PIPENV_LOCKED if lock.name == "Pipfile.lock" else _LOCKED
+    choices = tuple(f"=={version}" for version in pattern.findall(text))
     return [Declaration(lock.name, choices)] if choices else []
 
 
 def declared(folder: Path, entries: Collection[str]) -> list[Declaration]:
-    """Read pyproject.toml and the requirement files among a folder's entries, weightiest first."""
+    """Read the project and requirement files among a folder's entries, weightiest first."""
     found = list(_pyproject(folder / "pyproject.toml")) if "pyproject.toml" in entries else []
     names = [name for name in entries if _REQUIREMENTS_FILE.fullmatch(name)]
     files = [folder / name for name in sorted(names, key=lambda name: (len(name), name))]
@@ -67,6 +77,12 @@ def declared(folder: Path, entries: Collection[str]) -> list[Declaration]:
     seen: set[str] = set()
     for file in files:
         found += _requirements_file(file, folder, seen)
+    if "Pipfile" in entries:
+        found += _pipfile(folder / "Pipfile")
+    for name in (name for name in _SEARCHED_FILES if name in entries):
+        lines = _SEARCHED_FILES[name].findall(_text(folder / name))
+        # Conda reads `chromadb=0.5` as any 0.5.
+        found += _requirements([_CONDA_SERIES.sub(r"==\1.*", line) for line in lines], name)
     return found
 
 
@@ -95,14 +111,30 @@ def _requirements(lines: Any, file: str, *, is_optional: bool = False) -> Iterat
             yield Declaration(file, (versions,), (match["marker"] or "").strip(), is_optional)
 
 
-def _pyproject(path: Path) -> Iterator[Declaration]:
+def _toml(path: Path) -> dict[str, Any]:
+    """Return an empty document for a file that does not name chromadb, even a broken one."""
     text = _text(path)
-    if not re.search(r"(?i)chromadb(?!-version)", text):
-        return
     try:
-        document = tomllib.loads(text)
+        return tomllib.loads(text) if re.search(r"(?i)chromadb(?!-version)", text) else {}
     except (ValueError, RecursionError) as error:
         raise UnreadableError(path.name) from error
+
+
+def _in_table(table: dict[str, Any], file: str) -> Iterator[Declaration]:
+    """Read a table of packages as Poetry and Pipenv write it."""
+    for name, value in table.items():
+        if re.fullmatch(_NAME, name, re.IGNORECASE):
+            yield Declaration(file, tuple(_poetry_choices(value)))
+
+
+def _pipfile(path: Path) -> Iterator[Declaration]:
+    document = _toml(path)
+    for name in ("packages", "dev-packages"):
+        yield from _in_table(_table(document, name), path.name)
+
+
+def _pyproject(path: Path) -> Iterator[Declaration]:
+    document = _toml(path)
     project, poetry = _table(document, "project"), _table(document, "tool", "poetry")
     uv = _table(document, "tool", "uv")
     yield from _requirements(uv.get("override-dependencies"), path.name)
@@ -113,9 +145,7 @@ def _pyproject(path: Path) -> Iterator[Declaration]:
         _table(poetry, "dev-dependencies"),
         *(_table(groups, name, "dependencies") for name in groups),
     ):
-        for name, value in table.items():
-            if re.fullmatch(_NAME, name, re.IGNORECASE):
-                yield Declaration(path.name, tuple(_poetry_choices(value)))
+        yield from _in_table(table, path.name)
     for lines in (
         uv.get("constraint-dependencies"),
         uv.get("dev-dependencies"),

@@ -203,3 +203,31 @@ def test_a_pin_needs_no_packaging(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout == "(0, 5, 23) False\n"
+
+
+PIPENV_LOCK = '{"default": {"chromadb": {"hashes": ["sha256:0"], "version": "==0.5.3"}}}'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("name", "text", "version"),
+    [
+        ("Pipfile.lock", PIPENV_LOCK, "0.5.3"),
+        ("Pipfile", '[packages]\nchromadb = "==0.5.3"', "0.5.3"),
+        ("Pipfile", '[packages]\nchromadb = {version = "<0.5", extras = ["a"]}', "0.4.24"),
+        ("Pipfile", '[packages]\nchromadb = "*"', NEWEST),
+        ("setup.py", "setup(install_requires=['numpy', 'chromadb>=0.4, <0.6'])", "0.5.23"),
+        ("setup.py", '# "chromadb==0.4.24",\nx = ["chromadb==0.6.3; os_name != \'a\'"]', "0.6.3"),
+        ("setup.py", 'x = [f"chromadb=={VERSION}", "my-chromadb==0.4.0"]', NEWEST),
+        ("setup.cfg", "[options]\ninstall_requires =\n    chromadb~=0.4.15\n    numpy", "0.4.24"),
+        ("environment.yml", "dependencies:\n  - conda-forge::chromadb=0.5  # why", "0.5.23"),
+        ("environment.yml", "dependencies:\n  - chromadb=0.5.3\n", "0.5.3"),
+        ("environment.yml", "dependencies:\n  - chromadb=0.5.3=py311h0_1\n", "0.5.3"),
+        ("environment.yaml", "dependencies:\n  - pip:\n      - chromadb==0.6.3\n", "0.6.3"),
+    ],
+)
+def test_other_project_files(name, text, version, newline, encoding, tmp_path):
+    found = target(tmp_path, {name: text.replace("\n", newline).encode(encoding)})
+    assert spell(found.version) == version
+    assert "could not" not in found.origin

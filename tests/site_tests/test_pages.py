@@ -115,8 +115,8 @@ def test_every_rule_has_a_page_with_a_real_finding_and_when_to_ignore_it(built, 
         text = read(built / "rules" / code).text
         if not re.search(rf"example\.py:\d+:\d+: {code} ", text):
             faults.append((code, "no finding"))
-        if ("+++ b/example.py" in text or "leaves this one to you" in text) != rule.has_fix:
-            faults.append((code, "a rule with a fix shows its diff, or says that it has none here"))
+        if ("+++ b/example.py" in text) != rule.has_fix:
+            faults.append((code, "a rule with a fix shows its diff"))
         reasons = [r.when_to_ignore for r in records.values() if code in r.rules]
         if not any(reasons) or not all(shown(reason or "") in text for reason in reasons):
             faults.append((code, "when to ignore"))
