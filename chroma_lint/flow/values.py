@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from chroma_lint.syntax import nodes
@@ -180,6 +181,7 @@ UNKNOWN: Value = (ANYTHING,)
 TEXT: Value = (Unknown(is_text=True),)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def const(value: nodes.Scalar) -> Value:
     return (Const(value, type(value)),)
 

@@ -59,6 +59,8 @@ class Variables:
             for key, value in branches[0].items():
                 self.set(key, value)
             return
+        if not any(branches):
+            return
         outcomes: dict[Key, list[Value | None]] = {}
         for branch in branches:
             for key, value in branch.items():

@@ -47,11 +47,18 @@ class Unit:
 
     @cached_property
     def parents(self) -> dict[nodes.Node, nodes.Node]:
-        return {child: node for node in self.all_nodes for child in nodes.children(node)}
+        found: dict[nodes.Node, nodes.Node] = {}
+        pending: list[nodes.Node] = [self.module]
+        while pending:
+            node = pending.pop()
+            for child in nodes.children(node):
+                found[child] = node
+                pending.append(child)
+        return found
 
     @cached_property
     def all_nodes(self) -> list[nodes.Node]:
-        return list(nodes.walk(self.module))
+        return [self.module, *self.parents]
 
     @cached_property
     def uses_chroma(self) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from chroma_lint.flow.conditions import ancestors
 from chroma_lint.flow.facts import Facts
 from chroma_lint.flow.functions import decorator_names
 from chroma_lint.flow.guards import Guards
@@ -118,9 +119,12 @@ class Reader:
         if isinstance(site.node, nodes.Call):
             functions += (callee.node for callee in self._conditions.callees(site))
         elif isinstance(site.node, nodes.Name):
-            found = bindings.variable(site)
-            if found and isinstance(bindings.binder(site), nodes.Param):
-                functions.append(found.scope)
+            name, around = site.node.id, (node for node, _ in ancestors(site))
+            functions += (
+                scope
+                for scope in around
+                if isinstance(scope, nodes.Function) and any(p.name == name for p in scope.params)
+            )
         return any(
             isinstance(function, nodes.Function) and decorator_names(function) - _LEAVE_VALUES_ALONE
             for function in functions
