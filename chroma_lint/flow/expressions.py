@@ -122,7 +122,7 @@ def _assign_item(frame: Frame, target: nodes.Subscript, value: Value) -> None:
             containers.escape(frame, value)
 
 
-def annotation(frame: Frame, node: nodes.Node) -> Value:
+def annotation(frame: Frame, node: nodes.Node, *, is_evaluated: bool = False) -> Value:
     """Return the types that an annotation allows, and any `Depends` in it."""
     if isinstance(node, nodes.Constant) and isinstance(node.value, str):
         first, *rest = node.value.partition("|")[0].strip().split(".")
@@ -131,8 +131,9 @@ def annotation(frame: Frame, node: nodes.Node) -> Value:
             value = dispatch.attribute(frame, value, name, node)
         return value or frame.read((names.owner(frame, first), first))
     if isinstance(node, nodes.BinOp):
-        return union(annotation(frame, node.left), annotation(frame, node.right))
-    return evaluate(frame, node)
+        sides = (node.left, node.right)
+        return join(annotation(frame, side, is_evaluated=is_evaluated) for side in sides)
+    return frame.values[node] if is_evaluated else evaluate(frame, node)
 
 
 def define(frame: Frame, node: nodes.Function) -> Value:
@@ -187,7 +188,7 @@ def _subscript(frame: Frame, node: nodes.Subscript) -> Value:
     for atom in container:
         if isinstance(atom, External) and atom.name.endswith(_TYPE_WRAPPERS):
             parts = node.index.items if isinstance(node.index, nodes.Sequence) else [node.index]
-            results.append(join(annotation(frame, part) for part in parts))
+            results.append(join(annotation(frame, part, is_evaluated=True) for part in parts))
         elif isinstance(atom, Class | Injected) or _is_generic(atom):
             results.append((atom,))
         elif isinstance(atom, Instance):

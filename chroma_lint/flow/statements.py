@@ -37,6 +37,7 @@ from chroma_lint.flow.world import Frame, Invocation, Passed
 from chroma_lint.syntax import nodes
 
 _MOST_LOOP_PASSES = 4
+_DEEPEST_REPEATED_LOOP = 4  # passes multiply, so deeper loops repeat only with the outer ones
 _NEVER_RETURN = {"sys.exit", "exit", "quit", "os._exit", "pytest.skip", "pytest.fail"}
 
 
@@ -204,7 +205,8 @@ def _loop(frame: Frame, node: nodes.For | nodes.While) -> bool:
     items = iterate(frame, node.iter) if isinstance(node, nodes.For) else ()
     breaks: list[Changes] = []
     is_endless = False
-    for passes_left in reversed(range(_MOST_LOOP_PASSES)):
+    passes = _MOST_LOOP_PASSES if len(frame.loops) < _DEEPEST_REPEATED_LOOP else 1
+    for passes_left in reversed(range(passes)):
         frame.publish()
         mark = variables.mark()
         breaks = []

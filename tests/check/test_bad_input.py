@@ -29,7 +29,15 @@ ACCEPTED = {
     "strings": "x = (" + '"a" ' * 2_000 + ")",
     "elifs": "if a: pass\n" + "elif a: pass\n" * 1_000,
     "many-lambdas": "x = [" + "lambda: 1, " * 6_000 + "]",
-    "nested-loops": "".join(f"{' ' * n}for a in b:\n{' ' * n} c = [c]\n" for n in range(19)),
+    "nested-loops": "".join(f"{' ' * n}for a in b:\n{' ' * n} c = [c]\n" for n in range(90)),
+    "nested-handlers": "".join(f"{' ' * n}try:\n" for n in range(90))
+    + f"{' ' * 90}c = [c]\n"
+    + "".join(f"{' ' * n}except A: c = 1\n{' ' * n}finally: c = [c]\n" for n in range(89, -1, -1)),
+    "nested-comprehensions": "x = " + "[" * 90 + "docs" + " for a in b if a]" * 90,
+    "nested-annotations": "from typing import Optional\nx: " + "Optional[" * 90 + "int" + "]" * 90,
+    "nested-choices": "docs.get(where=" + "(a or " * 150 + "{'a': 1}" + " if b else c)" * 150 + ")",
+    "nested-functions": "".join(f"{' ' * n}def f(x):\n" for n in range(90))
+    + "".join(f"{' ' * n}f(docs); f([x])\n" for n in range(90, -1, -1)),
     "doubling-calls": "".join(f"def f{n}(x): f{n + 1}(x); f{n + 1}([x])\n" for n in range(300))
     + "f0(docs)",
     "objects-that-build-each-other": "class A:\n    def __init__(self, x): self.x = x\n"
