@@ -1,7 +1,7 @@
 """Times the language server from an edit to the diagnostics for that version of the text.
 
-The edited file has 500 lines and uses a collection from another module. The peer is what an
-editor without a server would run on each edit: `chroma-lint check` on standard input, warm.
+Each edited file has 500 lines, and shares a collection with one module in twenty. The peer is what
+an editor without a server would run on each edit: `chroma-lint check` on standard input, warm.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from pygls.lsp.client import LanguageClient
 
 from benchmarks.sample_project import module_text, write_project
 from benchmarks.timing import measure, tool
+from chroma_lint.project.discovery import project_root
 
 EDITED_LINES = 500
 PATIENCE_SECONDS = 120
@@ -48,7 +49,8 @@ async def latencies(root: Path, file: Path, texts: list[str]) -> list[float]:
         answer = await asyncio.wait_for(published.get(), PATIENCE_SECONDS)
         seconds.append(time.perf_counter() - start)
         rows = [found.range.start.line for found in answer.diagnostics if found.code == "CHR001"]
-        if (answer.version, rows) != (version, [text.count("\n", 0, text.index(".fork("))]):
+        forks = [row for row, line in enumerate(text.split("\n")) if 'docs.fork("backup")' in line]
+        if (answer.version, rows) != (version, forks):
             sys.exit(f"the diagnostics are not fresh: {answer}")
     await client.shutdown_async(None)
     client.exit(None)
@@ -56,8 +58,36 @@ async def latencies(root: Path, file: Path, texts: list[str]) -> list[float]:
     return seconds
 
 
+def report(label: str, root: Path, file: Path, edits: int) -> None:
+    text = file.read_text("utf-8")
+    texts = ["limit = 1\n" * number + text for number in range(edits + 1)]
+    first, *later = asyncio.run(latencies(root, file, texts))
+    check = [tool("chroma-lint"), "check", "--stdin-filename", str(file)]
+    peer, median = measure(check, stdin=file).seconds, statistics.median(later)
+    print(
+        f"{label}: first diagnostics {first * 1000:.0f} ms; after an edit, median"
+        f" {median * 1000:.0f} ms, slowest {max(later) * 1000:.0f} ms;"
+        f" {median / peer:.2f} of `check` ({peer * 1000:.0f} ms)"
+    )
+
+
+def generated(root: Path, files: int, lines: int) -> dict[str, Path]:
+    """Write a project, and return the files to edit."""
+    write_project(root, files, lines, with_chroma=True)
+    text = module_text(20, EDITED_LINES, uses_store=True)
+    # No module imports the first. Every later module depends on the second.
+    script, core, store = root / "main.py", root / "app/part0/module20.py", root / "app/store.py"
+    script.write_text(text)
+    core.write_text(text)
+    store.write_text(store.read_text() + text[text.index("\n\ndef ") :])
+    time.sleep(2.5)  # the engine trusts no time stamp that is newer than two seconds
+    print(f"{files:,} generated files of {lines} lines")
+    return {"a script": script, "a core module": core, "the client's module": store}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("own", nargs="*", type=Path, help="edit these files, in memory, instead")
     parser.add_argument("--files", type=int, default=1000)
     parser.add_argument("--lines", type=int, default=150, help="in each of the other files")
     parser.add_argument("--edits", type=int, default=20)
@@ -66,25 +96,11 @@ def main() -> None:
         os.environ["CHROMA_LINT_CACHE_DIR"] = str(Path(scratch, "cache"))
         # An installed package has its bytecode.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{scratch}/bytecode")
-        root = Path(scratch, "project")
-        write_project(root, options.files, options.lines, with_chroma=True)
-        # No module imports the first. Every later module depends on the second.
-        files = {"a script": root / "main.py", "a core module": root / "app/part0/module20.py"}
-        text = module_text(20, EDITED_LINES, uses_store=True)
-        for file in files.values():
-            file.write_text(text)
-        time.sleep(2.5)  # the engine trusts no time stamp that is newer than two seconds
-        texts = ["limit = 1\n" * number + text for number in range(options.edits + 1)]
-        print(f"{options.files:,} generated files of {options.lines} lines")
+        files = {str(file): file.absolute() for file in options.own} or generated(
+            Path(scratch, "project"), options.files, options.lines
+        )
         for label, file in files.items():
-            first, *edits = asyncio.run(latencies(root, file, texts))
-            check = [tool("chroma-lint"), "check", "--stdin-filename", str(file)]
-            peer, median = measure(check, stdin=file).seconds, statistics.median(edits)
-            print(
-                f"{label}: first diagnostics {first * 1000:.0f} ms; after an edit, median"
-                f" {median * 1000:.0f} ms, slowest {max(edits) * 1000:.0f} ms;"
-                f" {median / peer:.2f} of `check` ({peer * 1000:.0f} ms)"
-            )
+            report(label, project_root(file.parent), file, options.edits)
 
 
 if __name__ == "__main__":
