@@ -19,7 +19,11 @@ _ABOUT_THE_FEATURE = re.compile(r"fork|cloud|support|can_|indexing|attach", re.I
 
 
 def wake(world: World) -> None:
-    units = [u for path, u in world.units.items() if world.index.scans[path].has_unique_method]
+    units = [
+        u
+        for path, u in world.units.items()
+        if path in world.reported and world.index.scans[path].has_unique_method
+    ]
     if not units or any(
         unit.uses_chroma and _OTHER_CLIENT.search(unit.source.text) for unit in world.units.values()
     ):

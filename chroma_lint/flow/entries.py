@@ -15,6 +15,7 @@ from chroma_lint.flow.functions import (
     enter_function,
     fixture_name,
 )
+from chroma_lint.flow.idleness import is_dead_end
 from chroma_lint.flow.relevance import CONSTRUCTORS
 from chroma_lint.flow.values import (
     ANYTHING,
@@ -135,6 +136,9 @@ def _start(world: World, target: Func | Class) -> None:
         if world.cells.get((target, "instances")):
             return
     elif _is_called(world, target):
+        return
+    elif world.is_survey and is_dead_end(target):
+        world.relevance.idle.add(target.node)
         return
     entry = Entry(target)
     world.roots[entry] = None

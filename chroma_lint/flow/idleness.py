@@ -1,15 +1,57 @@
-"""Reads a survey for the functions that need no exact run of their own."""
+"""Finds the functions that need no run of their own, since no finding can depend on it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
+from chroma_lint.flow.functions import fixture_name
+from chroma_lint.flow.names import binds
 from chroma_lint.flow.relevance import CONSTRUCTORS
-from chroma_lint.flow.values import Awaitable, Box, External, Handle, Product
-from chroma_lint.flow.world import Frame, World
+from chroma_lint.flow.values import (
+    Atom,
+    Awaitable,
+    Box,
+    Const,
+    External,
+    Func,
+    Handle,
+    Product,
+    Unknown,
+)
+from chroma_lint.flow.world import Frame, Unit, World
+from chroma_lint.project.imports import WEB_STATE
 from chroma_lint.syntax import nodes
 
 
-def idle_functions(world: World, reported: Collection[str]) -> set[nodes.Scope]:
-    """Return the functions that cannot affect a finding in these files, nor call one that can."""
+def is_dead_end(func: Func) -> bool:
+    """Tell, without running it, a function that nothing uses and that uses none of the project.
+
+    In a file that is only read for context, such a function cannot matter.
+    """
+    node, home = func
+    world, unit = home.world, home.unit
+    if unit.path in world.reported or home.parent is not None or home.star_imports:
+        return False
+    text = unit.text(node)
+    if any(sign in text for sign in ("import", *WEB_STATE)) or _assigns_outside(node, unit):
+        return False
+    is_injected = node.name.startswith("test") or fixture_name(node)
+    own = (name for name in node.mentions if binds(home.scope, name) or name in unit.module.shared)
+    values = (world.cells.get((home, name)) for name in own)
+    return (
+        not is_injected
+        and all(value and all(map(_leads_nowhere, value)) for value in values)
+        and node.name not in unit.mentions
+        and not world.index.users(unit.path, [node.name])
+    )
+
+
+def _leads_nowhere(atom: Atom) -> bool:
+    if isinstance(atom, External):
+        return "hroma" not in atom.name
+    return type(atom) in (Const, Unknown) or (type(atom) is Handle and atom.kind == "Collection")
+
+
+def idle_functions(world: World) -> set[nodes.Scope]:
+    """Read a survey for the functions that cannot affect a finding, nor call one that can."""
     frames = [frame for contexts in world.contexts.values() for frame in contexts.values()]
     callers: dict[Frame, list[Frame]] = {}
     for frame in frames:
@@ -18,7 +60,11 @@ def idle_functions(world: World, reported: Collection[str]) -> set[nodes.Scope]:
     changers = {frame for frame in frames if _changes_state(frame)}
     busy = _with_callers([*changers, *filter(_meets_chroma, frames)], callers)
     needed = _with_callers(
-        (f for f in busy if f.unit.path in reported or f in changers or _may_affect_others(f)),
+        (
+            f
+            for f in busy
+            if f.unit.path in world.reported or f in changers or _may_affect_others(f)
+        ),
         callers,
     )
     scopes: set[nodes.Scope] = {f.scope for f in frames if isinstance(f.scope, nodes.Function)}
@@ -36,13 +82,17 @@ def _with_callers(frames: Iterable[Frame], callers: dict[Frame, list[Frame]]) ->
     return found
 
 
+def _assigns_outside(function: nodes.Function, unit: Unit) -> bool:
+    # In `self.mode = mode` the name is a local one as well. A constructor's object is new.
+    attributes = () if function.name in CONSTRUCTORS else unit.module.attributes
+    return any(name not in function.binds or name in attributes for name in function.changes)
+
+
 def _changes_state(frame: Frame) -> bool:
     scope = frame.scope
     if not isinstance(scope, nodes.Function):
         return False
-    # In `self.mode = mode` the name is a local one as well. A constructor's object is new.
-    attributes = () if scope.name in CONSTRUCTORS else frame.unit.module.attributes
-    if any(name not in scope.binds or name in attributes for name in scope.changes):
+    if _assigns_outside(scope, frame.unit):
         return True
     shared = frame.world.arguments
     return bool(shared) and any(

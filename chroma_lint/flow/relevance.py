@@ -40,7 +40,7 @@ class Relevance:
     holders: set[nodes.Scope | None] = field(default_factory=set)  # classes that hold them
     rebound: dict[nodes.Scope, set[str]] = field(default_factory=dict)  # by module; see `names`
     maybe_files: dict[str, None] = field(default_factory=dict)  # worth parsing if they are short
-    idle: set[nodes.Scope] = field(default_factory=set)  # surveyed, and found to affect nothing
+    idle: set[nodes.Scope] = field(default_factory=set)  # they affect nothing; see `idleness`
     passed_over: dict[Func, None] = field(default_factory=dict)
 
     def includes(self, func: Func) -> bool:

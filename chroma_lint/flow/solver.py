@@ -21,20 +21,22 @@ def analyse(
 ) -> World:
     """Analyse what can affect these files. `load` parses; a broken file is an empty module."""
     index.focus_on(reported)
-    survey = _new_world(index, Relevance(), is_survey=True)
+    survey = _new_world(index, reported, Relevance(), is_survey=True)
     relevance, paths = survey.relevance, index.seeds()
     while paths or any(map(relevance.includes, relevance.passed_over)):
         _add(survey, load(paths))
         paths = widen(survey)
-    relevance.idle = idle_functions(survey, reported)
-    world = _new_world(index, relevance, is_survey=False)
+    relevance.idle |= idle_functions(survey)
+    world = _new_world(index, reported, relevance, is_survey=False)
     _add(world, sorted(survey.units.values(), key=lambda unit: unit.path))
     dormant.wake(world)
     return world
 
 
-def _new_world(index: ModuleIndex, relevance: Relevance, *, is_survey: bool) -> World:
-    return World(index, _execute, dispatch.call, dispatch.attribute, relevance, is_survey)
+def _new_world(
+    index: ModuleIndex, reported: Collection[str], relevance: Relevance, *, is_survey: bool
+) -> World:
+    return World(index, _execute, dispatch.call, dispatch.attribute, relevance, is_survey, reported)
 
 
 def _outermost_functions(body: Iterable[nodes.Node]) -> Iterator[nodes.Function]:

@@ -6,7 +6,7 @@ a frame runs again whenever a cell that it read grows, so the analysis ends at a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -59,6 +59,11 @@ class Unit:
     @cached_property
     def all_nodes(self) -> list[nodes.Node]:
         return [self.module, *self.parents]
+
+    @cached_property
+    def mentions(self) -> set[str]:
+        scopes = (node for node in self.all_nodes if isinstance(node, nodes.Scope))
+        return {name for scope in scopes for name in scope.mentions}
 
     @cached_property
     def uses_chroma(self) -> bool:
@@ -189,6 +194,7 @@ class World:
     attribute: Callable[[Frame, Value, str, nodes.Node], Value]
     relevance: Relevance
     is_survey: bool
+    reported: Collection[str]  # the other files are only read for context
     units: dict[str, Unit] = field(default_factory=dict)
     modules: dict[str, Frame] = field(default_factory=dict)
     contexts: dict[nodes.Scope, dict[Hashable, Frame]] = field(default_factory=dict)
