@@ -16,20 +16,21 @@ class Group:
     def __init__(self, index: ModuleIndex) -> None:
         self.index = index
         self.edited: set[str] = set()  # since that analysis
-        self._last: tuple[set[str], World] | None = None
+        self._last: World | None = None
 
     def analysis(self, reported: Collection[str], loader: Loader) -> World:
         """Edits to files that were never parsed count only if they change an answer about them."""
         edited, self.edited = self.edited, set()
         last, self._last = self._last, None
         answers_hold = self.index.contents.reread(loader.read, edited)
-        if last and answers_hold and last[0] == set(reported) and edited.isdisjoint(last[1].units):
-            world = last[1]
-        else:
+        is_untouched = (
+            last and set(last.reported) == set(reported) and edited.isdisjoint(last.units)
+        )
+        if last is None or not (answers_hold and is_untouched):
             self.index.contents.forget_answers()
-            world = analyse(self.index, reported, loader.load)
-        self._last = (set(reported), world)
-        return world
+            last = analyse(self.index, reported, loader.load)
+        self._last = last
+        return last
 
 
 class Memory:

@@ -1,5 +1,6 @@
 """The project's own classes and their instances."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 
@@ -34,6 +35,7 @@ _PROPERTIES = {"property", "cached_property", "computed_field", "lazy_property",
 _AFTER_FIELDS = ("__post_init__", "__attrs_post_init__", "model_post_init")
 # Bases from outside that neither add attributes nor change what a field holds.
 _PLAIN_BASES = {"object", "ABC", "Generic", "Protocol", "NamedTuple", "BaseModel"}
+_CONVERTING_TYPE = re.compile(r"\b(?:int|float|bool|list|set|tuple|path)\b")
 _LONGEST_LINEAGE = 64
 
 
@@ -240,7 +242,8 @@ def initialise_by_bases(instance: Instance, order: list[Atom], call: Invocation)
 def _may_convert(model: Class, name: str, value: Value) -> bool:
     """Tell whether pydantic may store something else than it was given."""
     unit = model.body.unit
-    if "validator" in unit.text(model.body.scope):
+    validator = rf"(?:model|root)_validator|validator\([^)]*\b{name}\b"
+    if re.search(validator, unit.text(model.body.scope)):
         return True
     declared = unit.text(dict(_fields(model))[name].annotation or model.body.scope).lower()
     kinds = (
@@ -248,7 +251,7 @@ def _may_convert(model: Class, name: str, value: Value) -> bool:
         for a in value
         if isinstance(a, Box | Const) and a not in NONE
     )
-    return "literal" not in declared and any(kind not in declared for kind in kinds)
+    return bool(_CONVERTING_TYPE.search(declared)) and any(kind not in declared for kind in kinds)
 
 
 def _field_default(instance: Instance, order: list[Atom], name: str, call: Invocation) -> Value:

@@ -1,12 +1,11 @@
 """Parses code a top-level definition at a time.
 
-A LibCST tree takes some 250 times the memory of its text, so a long file's is never held whole. And
+Parsing takes over 100 times the memory of the text, so a long file is never parsed whole. And
 an editor's next version of a file costs only the definitions that changed.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import libcst as cst
 
@@ -17,23 +16,31 @@ _LONG = 500_000  # characters; building the trees of this many takes seconds
 
 Statements = Sequence[cst.BaseStatement]
 
+_last_edited: dict[str, Statements] = {}  # the pieces of one version of one file
+
 
 def parse_pieces(code: str, *, is_edited: bool) -> Iterator[Statements]:
     """Yield the statements in order. Raises UnreadableError with an offset into `code`."""
-    parse = _parse_and_keep if is_edited else _parse
+    known = dict(_last_edited)
+    keeps = is_edited and len(code) <= _LONG
+    if keeps:
+        _last_edited.clear()
     cuts = [0, *(found.end() for found in _DEFINITION.finditer(code)), len(code)]
     if len(code) > _LONG and _seems_broken(code):
         cuts = [0, len(code)]
     first, count, last = 0, 1, len(cuts) - 1
     while first < last:
         stop = min(first + count, last)
+        piece = code[cuts[first] : cuts[stop]]
         try:
-            statements = parse(code[cuts[first] : cuts[stop]])
+            statements = known.get(piece) or _parse(piece)
         except UnreadableError as error:
             if stop == last:
                 raise UnreadableError(error.cause, cuts[first] + error.offset) from error
             count *= 4  # the cut may have been inside a string
         else:
+            if keeps:
+                _last_edited[piece] = statements
             yield statements
             first, count = stop, 1
 
@@ -59,9 +66,6 @@ def _parse(code: str) -> Statements:
         raise UnreadableError(f"syntax error: {cause}", offset) from error
     except (cst.CSTValidationError, cst.CSTLogicError, SyntaxError, UnicodeError) as error:
         raise UnreadableError(f"syntax error: {error}", 0) from error
-
-
-_parse_and_keep = lru_cache(maxsize=512)(_parse)
 
 
 def _offset(code: str, row: int, column: int) -> int:
