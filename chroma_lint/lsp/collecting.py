@@ -5,7 +5,7 @@ import gc
 from concurrent.futures import Executor
 
 _IDLE_SECONDS = 1.0
-_MOST_CHECKS_UNSWEPT = 100  # for an editor that never rests
+_MOST_CHECKS_UNSWEPT = 40  # for an editor that never rests
 
 
 class Collector:
