@@ -1,6 +1,5 @@
 """`chroma-lint check`."""
 
-import gc
 import os
 import sys
 import time
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from chroma_lint.cli.collecting import without_collection
 from chroma_lint.engine.linter import Linter, Progress
 from chroma_lint.errors import UserError
 from chroma_lint.findings import Finding
@@ -68,7 +68,7 @@ def command(paths: tuple[str, ...], stdin_filename: str | None, **flags: Any) ->
     """Lint files, folders and notebooks, or "-" for standard input."""
     given = {name: value for name, value in flags.items() if value is not None}
     targets, overlays = _inputs(paths, stdin_filename)
-    with _progress() as progress, _without_collection():
+    with _progress() as progress, without_collection():
         linter = Linter(given, progress, may_use_workers=True)
         settings = linter.settings(targets[0])
         files: list[FixedFile] = []
@@ -107,17 +107,6 @@ def _inputs(
     if path.is_dir():
         raise UserError(f"--stdin-filename: {stdin_filename} is a folder")
     return [path], {path: sys.stdin.buffer.read(MAX_NOTEBOOK_BYTES + 1)}
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Nearly all that a check allocates lives until its end, so collecting only costs time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # or the first collection would go through it all
-        gc.enable()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import sys
 
 import click
 
+from chroma_lint.cli.collecting import without_collection
 from chroma_lint.errors import UserError
 
 MAX_MEGABYTES = 32
@@ -18,6 +19,7 @@ _OPTION = re.compile(r"--?[a-z][a-z-]*(=\S*)?")
 @click.command("explain", context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, metavar="[TEXT]")
 @click.option("--output-format", type=click.Choice(["text", "json"]), default="text")
+@without_collection()
 def command(words: tuple[str, ...], output_format: str) -> None:
     """Show the cause of a Chroma error, and a fix that has been run.
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from chroma_lint.errors import UserError
-from chroma_lint.kb.models import Record
+from chroma_lint.kb.models import SHIPPED, Record
 from chroma_lint.kb.paths import RECORDS_DIR
 
 
@@ -25,10 +25,10 @@ def record_files(folder: Path = RECORDS_DIR) -> list[Path]:
     return sorted(folder.glob("*.json"), key=lambda path: path.stem)
 
 
-def load_record(path: Path) -> Record:
+def load_record(path: Path, *, context: str | None = None) -> Record:
     try:
         # json.loads reads bytes with a BOM or in UTF-16, as Windows editors save them.
-        record = Record.model_validate(json.loads(path.read_bytes()))
+        record = Record.model_validate(json.loads(path.read_bytes()), context=context)
     except ValidationError as error:
         problems = [_problem(path, detail["loc"], detail["msg"]) for detail in error.errors()]
         raise BadRecord(problems) from error
@@ -47,7 +47,7 @@ def load_records(folder: Path = RECORDS_DIR) -> dict[str, Record]:
 @cache
 def shipped_records() -> dict[str, Record]:
     """The records that come with chroma-lint, read once."""
-    return load_records()
+    return {path.stem: load_record(path, context=SHIPPED) for path in record_files()}
 
 
 def to_json(data: Any) -> str:

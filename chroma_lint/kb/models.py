@@ -8,10 +8,20 @@ from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from packaging.version import Version
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from chroma_lint.kb.patterns import check_pattern, plain_message
+
+SHIPPED = "shipped"  # a context in which patterns, checked before release, are not compiled again
 
 Text = Annotated[str, Field(min_length=1)]
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
@@ -119,7 +129,7 @@ class Message(Observation):
     """Dotted, with builtins bare. Null for a message that is logged and not raised."""
     example: Text
     """The message as `str(error)` gives it."""
-    pattern: Annotated[Text, AfterValidator(check_pattern)]
+    pattern: Text
     """Searched for in the message, after colour codes are dropped and white space is collapsed."""
     generic: bool = False
     """Other code raises this too, so it matches only with evidence of Chroma."""
@@ -133,9 +143,14 @@ class Message(Observation):
     source: SourceLine | None = None
     errlookup_id: Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")] | None = None
 
+    @field_validator("pattern")
+    @classmethod
+    def _is_a_safe_pattern(cls, pattern: str, info: ValidationInfo) -> str:
+        return pattern if info.context == SHIPPED else check_pattern(pattern)
+
     @model_validator(mode="after")
-    def _matches_its_example(self) -> Self:
-        if not self.matches(self.example):
+    def _matches_its_example(self, info: ValidationInfo) -> Self:
+        if info.context != SHIPPED and not self.matches(self.example):
             raise ValueError("pattern does not match example")
         return self
 
