@@ -23,7 +23,7 @@ _LOCKED = re.compile(
 _PIPENV_LOCKED = re.compile(rf'"{_NAME}":\s*\{{[^{{}}]*"version":\s*"==([0-9][^"]*)"')
 # These are not run or parsed: only a whole string, or a whole line, that has a version counts.
 _BOUNDED = rf"{_NAME}(?:\[\w*\])? *[<>=~!][<>=~!, 0-9.*]++\w*"
-_ON_ITS_OWN_LINE = re.compile(rf"(?m)^[ \t]*(?:- +)?(?:[\w-]+::)?({_BOUNDED})(?:[;#\r]|$)")
+_ON_ITS_OWN_LINE = re.compile(rf"(?m)^[ \t]*(?:- +)?(?:[\w-]+::)?({_BOUNDED})(?:[;#]|$)")
 _SEARCHED_FILES = {
     "setup.py": re.compile(rf"""(?m)^[^#\n]*?["']({_BOUNDED})["';]"""),
     **dict.fromkeys(["setup.cfg", "environment.yml", "environment.yaml"], _ON_ITS_OWN_LINE),
@@ -80,7 +80,7 @@ def declared(folder: Path, entries: Collection[str]) -> list[Declaration]:
     if "Pipfile" in entries:
         found += _pipfile(folder / "Pipfile")
     for name in (name for name in _SEARCHED_FILES if name in entries):
-        lines = _SEARCHED_FILES[name].findall(_text(folder / name))
+        lines = _SEARCHED_FILES[name].findall(_text(folder / name).replace("\r", "\n"))
         # Conda reads `chromadb=0.5` as any 0.5.
         found += _requirements([_CONDA_SERIES.sub(r"==\1.*", line) for line in lines], name)
     return found

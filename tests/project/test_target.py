@@ -223,6 +223,7 @@ PIPENV_LOCK = '{"default": {"chromadb": {"hashes": ["sha256:0"], "version": "==0
         ("setup.cfg", "[options]\ninstall_requires =\n    chromadb~=0.4.15\n    numpy", "0.4.24"),
         ("environment.yml", "dependencies:\n  - conda-forge::chromadb=0.5  # why", "0.5.23"),
         ("environment.yml", "dependencies:\n  - chromadb=0.5.3\n", "0.5.3"),
+        ("environment.yml", "dependencies:\r  - chromadb=0.5.3\r", "0.5.3"),
         ("environment.yml", "dependencies:\n  - chromadb=0.5.3=py311h0_1\n", "0.5.3"),
         ("environment.yaml", "dependencies:\n  - pip:\n      - chromadb==0.6.3\n", "0.6.3"),
     ],
