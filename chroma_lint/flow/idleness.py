@@ -1,6 +1,6 @@
 """Finds the functions that need no run of their own, since no finding can depend on it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from chroma_lint.flow.functions import fixture_name
 from chroma_lint.flow.names import binds
@@ -88,6 +88,10 @@ def _assigns_outside(function: nodes.Function, unit: Unit) -> bool:
     return any(name not in function.binds or name in attributes for name in function.changes)
 
 
+def _atoms(frame: Frame) -> Iterator[Atom]:
+    return (atom for value in frame.values.values() for atom in value)
+
+
 def _changes_state(frame: Frame) -> bool:
     scope = frame.scope
     if not isinstance(scope, nodes.Function):
@@ -97,8 +101,7 @@ def _changes_state(frame: Frame) -> bool:
     shared = frame.world.arguments
     return bool(shared) and any(
         type(atom) is Box and atom in shared and atom not in frame.boxes.values()
-        for value in frame.values.values()
-        for atom in value
+        for atom in _atoms(frame)
     )
 
 
@@ -106,8 +109,7 @@ def _meets_chroma(frame: Frame) -> bool:
     return any(
         isinstance(atom, Handle | Product | Awaitable)
         or (isinstance(atom, External) and "hroma" in atom.name)
-        for value in frame.values.values()
-        for atom in value
+        for atom in _atoms(frame)
     )
 
 
@@ -120,6 +122,5 @@ def _may_affect_others(frame: Frame) -> bool:
         (type(atom) is Box and atom not in own)
         or (type(atom) is Product and atom.frame is not frame)
         or type(atom) is Awaitable
-        for value in frame.values.values()
-        for atom in value
+        for atom in _atoms(frame)
     )

@@ -162,7 +162,9 @@ class ModuleIndex:
         if not self._is_package(f"{root}/{tail.partition('/')[0]}") or self._is_package(root):
             return False
         project = root.removesuffix("/src")
-        if self._installable.setdefault(project, _is_project(project)):
+        if project not in self._installable:
+            self._installable[project] = _is_project(project)
+        if self._installable[project]:
             return True
         # As with `lib/app` and `tests/`: the tests or scripts belong to the folder around both.
         own = next((f for f in (folder, *ancestors(folder)) if not self._is_package(f)), folder)

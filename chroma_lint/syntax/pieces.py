@@ -1,6 +1,6 @@
 """Parses code a top-level definition at a time.
 
-Parsing takes over 100 times the memory of the text, so a long file is never parsed whole. And
+Parsing takes over 100 times the memory of the text, so the longest definition sets the peak. And
 an editor's next version of a file costs only the definitions that changed.
 """
 
